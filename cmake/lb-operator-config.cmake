@@ -1,0 +1,7 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Boost 1.90 CONFIG COMPONENTS json url process)
+find_dependency(OpenSSL 3)
+find_dependency(simdjson CONFIG)
+find_dependency(Threads)
+find_dependency(yaml-cpp CONFIG)
+include(${CMAKE_CURRENT_LIST_DIR}/lb-operator-targets.cmake)

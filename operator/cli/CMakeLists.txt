@@ -1,0 +1,1 @@
+add_executable(lb-operator main.cpp)

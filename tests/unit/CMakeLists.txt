@@ -1,0 +1,24 @@
+find_package(GTest CONFIG REQUIRED)
+add_custom_target(unit_tests)
+
+# lbo_unit_test(<folder> <library>...) builds the folder's tests as tests/unit/<folder>_test.
+function(lbo_unit_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  lbo_configure(${folder}_test)
+  # Optimising the tests costs far more time than it saves.
+  target_compile_options(${folder}_test PRIVATE -O0 -U_FORTIFY_SOURCE)
+  add_dependencies(unit_tests ${folder}_test)
+endfunction()
+
+lbo_unit_test(workqueue workqueue)
+lbo_unit_test(client informer_kube)
+lbo_unit_test(informer informer)
+lbo_unit_test(runtime lbo_runtime)
+lbo_unit_test(nodes lbo_loadbalancer lbo_profile)
+lbo_unit_test(proxy lbo_proxy)
+lbo_unit_test(inventory lbo_inventory)

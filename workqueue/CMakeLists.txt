@@ -1,0 +1,1 @@
+lbo_library(workqueue .)

@@ -1,0 +1,1 @@
+"""Development tools: the throwaway cluster, the demo, lint and benchmarks."""

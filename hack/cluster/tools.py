@@ -1,0 +1,25 @@
+"""Where the programs are."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def tool(name: str) -> Path:
+    """A program of the test environment. $K8S_BIN selects another Kubernetes release."""
+    folder = ROOT / ".tools/test/bin"
+    if name in ("kube-apiserver", "kube-controller-manager") and os.environ.get("K8S_BIN"):
+        folder = Path(os.environ["K8S_BIN"]).absolute()
+    return _existing(folder / name, "`make test` installs it")
+
+
+def operator_binary() -> Path:
+    path = Path(os.environ.get("LB_OPERATOR") or ROOT / "build/lb-operator").absolute()
+    return _existing(path, "run `make build`, or set LB_OPERATOR")
+
+
+def _existing(path: Path, remedy: str) -> Path:
+    if not path.exists():
+        raise FileNotFoundError(f"{path} is missing: {remedy}")
+    return path

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "informer/kube/json.hpp"
+
+namespace informer {
+
+/// What every cached value starts with.
+struct Object {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  std::string resource_version;
+
+  /// `namespace/name`, or the name alone for a cluster-scoped object.
+  [[nodiscard]] std::string key() const { return ns.empty() ? name : ns + "/" + name; }
+
+  /// Takes one field of `metadata` if it is one of the above, and says whether it was.
+  bool read_identity(std::string_view field, kube::JsonValue value);
+};
+
+/// Whether version `a` of an object certainly came before version `b`. Versions that are not numbers
+/// have no order.
+[[nodiscard]] bool is_older(std::string_view a, std::string_view b);
+
+}  // namespace informer

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "informer/kube/client.hpp"
+#include "informer/kube/json.hpp"
+
+namespace informer {
+
+struct Collection {
+  kube::Target target;
+  kube::Query query;
+  /// Bounds the memory that a list needs. It is halved when a page is past the client's size limit.
+  int page_size = 500;
+};
+
+/// Shows each item to `visit`, holding one page at a time, and returns the list's resourceVersion. After an
+/// error the items seen are an incomplete list; after a 410, start again.
+http::Task<kube::Result<std::string>> for_each_item(kube::Client& client, Collection collection,
+                                                    std::function<void(kube::JsonValue)> visit);
+
+/// A whole collection, read once. `T` has `static T decode(kube::JsonValue)`.
+template <class T>
+http::Task<kube::Result<std::vector<std::shared_ptr<const T>>>> list_all(kube::Client& client,
+                                                                         Collection collection) {
+  std::vector<std::shared_ptr<const T>> objects;
+  const auto listed = co_await for_each_item(client, std::move(collection), [&](kube::JsonValue item) {
+    objects.push_back(std::make_shared<const T>(T::decode(item)));
+  });
+  if (!listed) co_return std::unexpected(listed.error());
+  co_return objects;
+}
+
+/// The object in the reply to a GET or a write, or the error that came instead.
+template <class T>
+kube::Result<T> decode_reply(kube::Result<std::string> reply) {
+  if (!reply) return std::unexpected(std::move(reply.error()));
+  T object;
+  const auto parsed =
+      kube::JsonParser().read(*reply, [&](kube::JsonValue root) { object = T::decode(root); });
+  if (!parsed)
+    return std::unexpected(kube::Error{.kind = kube::Error::Kind::Malformed, .message = parsed.error()});
+  return object;
+}
+
+}  // namespace informer

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "informer/pager.hpp"
+#include "informer/watch_event.hpp"
+#include "informer/watch_policy.hpp"
+
+namespace informer {
+
+struct WatchTiming {
+  /// The longest that one watch is asked to last. HTTP/1.1 has no ping, so this is also what bounds the
+  /// time until a dead connection is noticed.
+  std::chrono::seconds watch_timeout{45};
+  /// Only a list heals a watch that waits for a resourceVersion from before an etcd restore.
+  http::Duration relist_period = std::chrono::hours(1);
+};
+
+/// Mirrors a collection: a paged list, then watches, for ever. `Informer` gives it a type and a cache.
+class Reflector {
+ public:
+  struct Health {
+    std::uint64_t lists = 0;
+    std::optional<std::chrono::system_clock::time_point> last_contact;
+    /// Why the cache is not following the server, until a watch opens again.
+    std::optional<kube::Error> failure;
+  };
+
+  Reflector(kube::Client& client, Collection collection, WatchTiming timing);
+  Reflector(const Reflector&) = delete;
+  Reflector& operator=(const Reflector&) = delete;
+  virtual ~Reflector() = default;
+
+  /// Never returns.
+  http::Task<void> run();
+
+  /// Called after each complete list, and when `health().failure` is set or cleared.
+  void on_health(std::function<void()> report) { report_health_ = std::move(report); }
+  [[nodiscard]] const Health& health() const { return health_; }
+  [[nodiscard]] virtual std::size_t size() const = 0;
+
+  /// Lists again. `synced` is false until a list that began after this call is in the cache.
+  void relist();
+  [[nodiscard]] bool synced() const { return relists_served_ == relists_wanted_; }
+
+  /// Takes a cached object's newer version from a reply, so that readers need not wait for the watch.
+  void learn(const ObjectPtr& object);
+
+ private:
+  [[nodiscard]] virtual ObjectPtr decode(kube::JsonValue value) const = 0;
+  [[nodiscard]] virtual ObjectPtr cached(const std::string& key) const = 0;
+  virtual void put(const ObjectPtr& object) = 0;
+  virtual void erase(const std::string& key) = 0;
+  virtual void replace(const std::vector<ObjectPtr>& objects) = 0;
+
+  http::Task<std::optional<kube::Error>> list();
+  http::Task<WatchPolicy::WatchEnd> watch();
+  http::Task<std::optional<kube::Error>> follow(http::Stream& stream, http::Duration silence_limit);
+  void apply(const WatchEvent& event);
+  void fail(const kube::Error& error);
+
+  kube::Client& client_;
+  Collection collection_;
+  WatchTiming timing_;
+  WatchPolicy policy_;
+  Health health_;
+  std::function<void()> report_health_ = [] {};
+
+  std::string resource_version_;
+  std::chrono::steady_clock::time_point relist_at_;
+  std::uint64_t relists_wanted_ = 1;
+  std::uint64_t relists_served_ = 0;
+  http::Stream* open_stream_ = nullptr;
+};
+
+}  // namespace informer

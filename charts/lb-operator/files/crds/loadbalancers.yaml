@@ -1,0 +1,468 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: loadbalancers.loadbalance.caicloud.io
+spec:
+  group: loadbalance.caicloud.io
+  scope: Namespaced
+  names:
+    kind: LoadBalancer
+    listKind: LoadBalancerList
+    plural: loadbalancers
+    singular: loadbalancer
+    shortNames: [lb]
+    categories: [lb-operator]
+  versions:
+    - name: v1alpha2
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Proxy, type: string, jsonPath: .spec.proxy.type}
+        - {name: Pods, type: integer, jsonPath: .status.proxyStatus.readyReplicas}
+        - {name: Access-IPs, type: string, jsonPath: .status.accessIPs}
+        - {name: Taint, type: string, priority: 1, jsonPath: .spec.nodes.taintEffect}
+        - {name: Node-Label, type: string, priority: 1, jsonPath: .status.nodeLabel}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+      schema:
+        openAPIV3Schema:
+          description: >-
+            A LoadBalancer dedicates nodes to incoming traffic, with a label and optionally a taint,
+            and can run a proxy on them.
+          type: object
+          # The server runs these rules on status writes too. Each ends in the same line, which lets a
+          # stored object that breaks the rule keep its spec and receive the status that says so.
+          # (Its lists give the comparisons a size; the cost estimator knows none for an optional.)
+          x-kubernetes-validations:
+            - fieldPath: .spec.nodes
+              message: >-
+                names and selector cannot be used together; remove one of them
+              optionalOldSelf: true
+              rule: >-
+                !self.?spec.?nodes.?selector.hasValue() || size(self.spec.nodes.?names.orValue([])) == 0
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.nodes.selector
+              message: >-
+                an empty selector is refused; add matchLabels or matchExpressions, or for all nodes the expression
+                {key: kubernetes.io/hostname, operator: Exists}
+              optionalOldSelf: true
+              rule: >-
+                !self.?spec.?nodes.?selector.hasValue()
+                || size(self.spec.nodes.selector.?matchLabels.orValue({})) > 0
+                || size(self.spec.nodes.selector.?matchExpressions.orValue([])) > 0
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.nodes.selector.matchExpressions
+              message: >-
+                give values with In and NotIn, and none with Exists and DoesNotExist
+              optionalOldSelf: true
+              rule: >-
+                !self.?spec.?nodes.?selector.?matchExpressions.hasValue()
+                || self.spec.nodes.selector.matchExpressions.all(e,
+                (e.operator == 'In' || e.operator == 'NotIn') == (has(e.values) && size(e.values) > 0))
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.nodes.selector.matchLabels
+              message: >-
+                each key must be a label key: an optional DNS prefix and a slash, then up to 63 letters, digits,
+                '-', '_' or '.'
+              optionalOldSelf: true
+              rule: >-
+                !self.?spec.?nodes.?selector.?matchLabels.hasValue() || self.spec.nodes.selector.matchLabels.all(k,
+                k.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.nodes.limit
+              message: >-
+                must be a count, such as 10, or a share from 0% to 100%, such as 50%
+              optionalOldSelf: true
+              rule: >-
+                !self.?spec.?nodes.?limit.hasValue()
+                || (type(self.spec.nodes.limit) == int ? self.spec.nodes.limit >= 0
+                : self.spec.nodes.limit.matches('^(100|[0-9]?[0-9])%$'))
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.nodes.failoverAfter
+              message: >-
+                must be a duration with a unit (ms, s, m or h), such as 30s or 1m30s
+              optionalOldSelf: true
+              rule: >-
+                !self.?spec.?nodes.?failoverAfter.hasValue()
+                || self.spec.nodes.failoverAfter.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.proxy.template
+              message: >-
+                type custom runs the template; add one with at least spec.containers, or use type traefik
+              optionalOldSelf: true
+              rule: >-
+                self.?spec.?proxy.?type.orValue('') != 'custom' || self.spec.proxy.?template.?spec.hasValue()
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.proxy.httpsPort
+              message: >-
+                httpPort (default 80) and httpsPort (default 443) must differ; change one of them
+              optionalOldSelf: true
+              rule: >-
+                self.?spec.?proxy.?httpPort.orValue(80) - self.?spec.?proxy.?httpsPort.orValue(443) != 0
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+          properties:
+            apiVersion:
+              description: The API group and version of this object.
+              type: string
+            kind:
+              description: The kind of this object.
+              type: string
+            metadata: {type: object}
+            spec:
+              description: The nodes, the proxy and the providers that are wanted.
+              type: object
+              properties:
+                nodes:
+                  description: Which nodes are dedicated. They get the label in status.nodeLabel.
+                  type: object
+                  properties:
+                    names:
+                      description: >-
+                        Exactly these nodes; replicas is then ignored. A node that has not registered is marked
+                        when it does. Not together with selector.
+                      type: array
+                      items: {type: string, minLength: 1, maxLength: 253}
+                    selector:
+                      description: >-
+                        Claims every matching node or, with replicas, that many healthy matches. It may not be
+                        empty; for all nodes, use the expression {key: kubernetes.io/hostname, operator:
+                        Exists}.
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that a node must have, all of them.
+                          type: object
+                          maxProperties: 64
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$'
+                        matchExpressions:
+                          description: Requirements that a node must meet, all of them.
+                          type: array
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [key, operator]
+                            properties:
+                              key:
+                                description: The label key to test.
+                                type: string
+                                maxLength: 317
+                                pattern: '^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'
+                              operator:
+                                description: How the label is tested.
+                                type: string
+                                enum: [In, NotIn, Exists, DoesNotExist]
+                              values:
+                                description: The values for In and NotIn. Exists and DoesNotExist take none.
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$'
+                    replicas:
+                      description: >-
+                        With selector, how many healthy matches to keep. With neither names nor selector, no
+                        node is claimed and this is the size of the proxy's Deployment.
+                      type: integer
+                      format: int32
+                      minimum: 0
+                      maximum: 2147483647
+                    spreadBy:
+                      description: >-
+                        The node label over whose values the replicas are spread. Default
+                        topology.kubernetes.io/zone.
+                      type: string
+                      maxLength: 317
+                      pattern: '^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'
+                    failoverAfter:
+                      description: How long a chosen node may stay not Ready before it is replaced. Default 30s.
+                      type: string
+                      maxLength: 32
+                    taintEffect:
+                      description: >-
+                        The effect of the taint loadbalance.caicloud.io/dedicated on the nodes. Absent means no
+                        taint. NoExecute evicts the pods that do not tolerate it.
+                      type: string
+                      enum: [NoSchedule, PreferNoSchedule, NoExecute]
+                    limit:
+                      description: >-
+                        The most nodes that a selector may give a NoSchedule or NoExecute taint, as a count or
+                        as a share of all nodes, rounded up. Past it the object is frozen with the reason
+                        LimitExceeded. Default 50%.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 16
+                proxy:
+                  description: The proxy to run. Without it, bring your own DaemonSet and select status.nodeLabel.
+                  type: object
+                  required: [type]
+                  properties:
+                    type:
+                      description: >-
+                        traefik is complete with no further field, and custom runs template. nginx, haproxy and
+                        kong are run only with a template.
+                      type: string
+                      enum: [traefik, custom, nginx, haproxy, kong]
+                    image:
+                      description: The proxy's container image, in place of the preset's or the template's.
+                      type: string
+                    config:
+                      description: >-
+                        The content of the proxy's ConfigMap; for traefik, its static options. A change rolls
+                        the pods.
+                      type: object
+                      additionalProperties: {type: string}
+                    resources:
+                      description: The compute resources of the proxy's container.
+                      type: object
+                      properties:
+                        limits:
+                          description: The most that the container may use, by resource name.
+                          type: object
+                          additionalProperties:
+                            # No type, since a quantity may be written 1, 0.5 or 500m.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: '^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                        requests:
+                          description: What is reserved for the container, by resource name.
+                          type: object
+                          additionalProperties:
+                            # No type, since a quantity may be written 1, 0.5 or 500m.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: '^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                    httpPort:
+                      description: The port for HTTP. Default 80.
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                    httpsPort:
+                      description: The port for HTTPS. Default 443.
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                    serviceAccountName:
+                      description: >-
+                        The ServiceAccount that the proxy runs as, in the LoadBalancer's namespace. The operator
+                        does not create it.
+                      type: string
+                      maxLength: 253
+                    template:
+                      description: A pod template. With type traefik it overlays the preset.
+                      type: object
+                      properties:
+                        metadata:
+                          description: The labels and annotations of the pods.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        spec:
+                          description: A pod spec; see kubectl explain pod.spec.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                    portRanges:
+                      description: Ranges of ports for TCP and UDP services. Stored whole, but not acted on.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          start:
+                            description: The first port of the range.
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                          end:
+                            description: The last port of the range.
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                providers:
+                  description: What brings traffic to the nodes.
+                  type: object
+                  properties:
+                    external:
+                      description: A load balancer outside the cluster. Its addresses are published in the status.
+                      type: object
+                      properties:
+                        vip:
+                          description: The virtual IP address.
+                          type: string
+                        vips:
+                          description: Further virtual IP addresses.
+                          type: array
+                          items: {type: string}
+                    ipvsdr:
+                      description: IPVS direct routing with keepalived. Stored whole, but not acted on.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        vip:
+                          description: The virtual IP address.
+                          type: string
+                        vips:
+                          description: Further virtual IP addresses.
+                          type: array
+                          items: {type: string}
+                        scheduler:
+                          description: The IPVS scheduling algorithm, such as rr.
+                          type: string
+                        haMode:
+                          description: ActiveActive or ActivePassive.
+                          type: string
+                        bind:
+                          description: The interface that the addresses are bound to.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        slaves:
+                          description: Further keepalived instances.
+                          type: array
+                          items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    azure:
+                      description: An Azure load balancer. Stored whole, but not acted on.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    aliyun:
+                      description: An Alibaba Cloud load balancer. Stored whole, but not acted on.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    f5:
+                      description: An F5 virtual server. Stored whole, but not acted on.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+            status:
+              description: What the operator last observed. Only the operator writes it.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The metadata.generation that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: >-
+                    NodesReady, ProxyReady and their sum, Ready. ProvidersReady is present while a provider
+                    is set that is not run.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum: ["True", "False", Unknown]
+                      reason:
+                        description: The cause in one word, for programs.
+                        type: string
+                      message:
+                        description: The cause and its remedy, for people.
+                        type: string
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        description: The metadata.generation that the condition describes.
+                        type: integer
+                        format: int64
+                nodeLabel:
+                  description: The key of the label on the dedicated nodes. Its value is "true".
+                  type: string
+                nodeStatuses:
+                  description: The dedicated nodes.
+                  type: object
+                  properties:
+                    nodes:
+                      description: One entry for each node.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            description: The node's name.
+                            type: string
+                nodeIPs:
+                  description: The addresses of the dedicated nodes.
+                  type: array
+                  items: {type: string}
+                accessIPs:
+                  description: The addresses at which clients reach the load balancer.
+                  type: array
+                  items: {type: string}
+                accessible:
+                  description: Whether the load balancer can take traffic.
+                  type: boolean
+                providersStatuses:
+                  description: The state of each provider.
+                  type: object
+                  properties:
+                    external:
+                      description: The external provider's addresses.
+                      type: object
+                      properties:
+                        vip:
+                          description: The virtual IP address.
+                          type: string
+                        vips:
+                          description: Further virtual IP addresses.
+                          type: array
+                          items: {type: string}
+                proxyStatus:
+                  description: The state of the proxy.
+                  type: object
+                  properties:
+                    replicas:
+                      description: How many pods are wanted.
+                      type: integer
+                    totalReplicas:
+                      description: How many pods exist.
+                      type: integer
+                    readyReplicas:
+                      description: How many pods are ready.
+                      type: integer
+                    ingressClass:
+                      description: The IngressClass that the proxy serves.
+                      type: string
+                    configMap:
+                      description: The ConfigMap that holds spec.proxy.config.
+                      type: string
+                    podStatuses:
+                      description: The proxy's current pods.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            description: The pod's name.
+                            type: string
+                          nodeName:
+                            description: The node that the pod runs on, or is meant for.
+                            type: string
+                          ready:
+                            description: Whether the pod is ready.
+                            type: boolean
+                          phase:
+                            description: The pod's phase.
+                            type: string
+                          restartCount:
+                            description: How often its containers have restarted.
+                            type: integer
+                          readyContainers:
+                            description: How many of its containers are ready.
+                            type: integer
+                          totalContainers:
+                            description: How many containers it has.
+                            type: integer
+                          reason:
+                            description: Why the pod is not ready, in one word.
+                            type: string
+                          message:
+                            description: Why the pod is not ready, in full.
+                            type: string

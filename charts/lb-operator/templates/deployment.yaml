@@ -1,0 +1,85 @@
+{{- if and (gt (int .Values.replicaCount) 1) (not .Values.leaderElection.enabled) }}
+{{- fail "several replicas need an election: set leaderElection.enabled=true or replicaCount=1" }}
+{{- end -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "lb-operator.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "lb-operator.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  strategy:
+    type: RollingUpdate
+    {{- /* Without an election, the old pod is told to stop before the new one starts. */}}
+    rollingUpdate:
+      maxSurge: {{ ternary 1 0 .Values.leaderElection.enabled }}
+      maxUnavailable: {{ ternary 0 1 .Values.leaderElection.enabled }}
+  selector:
+    matchLabels: {{- include "lb-operator.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (include "lb-operator.selectorLabels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "lb-operator.serviceAccountName" . | quote }}
+      {{- include "lb-operator.podSettings" . | nindent 6 }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "lb-operator.selectorLabels" $ | nindent 14 }}
+        {{- end }}
+        {{- end }}
+      containers:
+        - name: operator
+          {{- include "lb-operator.containerSettings" . | nindent 10 }}
+          args:
+            - run
+            - --namespace={{ .Release.Namespace }}
+            - --metrics-bind-address=:{{ .Values.metrics.port }}
+            - --health-probe-bind-address=:{{ .Values.health.port }}
+            - --workers={{ .Values.workers }}
+            - --log-level={{ .Values.log.level }}
+            - --log-format={{ .Values.log.format }}
+            - --pod-cleanup={{ .Values.podCleanup.mode }}
+            - --pod-cleanup-interval={{ .Values.podCleanup.interval }}
+            - --pod-cleanup-grace={{ .Values.podCleanup.grace }}
+            {{- with .Values.podCleanup.orphans }}
+            - {{ printf "--pod-cleanup-orphans=%s" . | quote }}
+            {{- end }}
+            {{- with .Values.allowedNamespaces }}
+            - --allowed-namespaces={{ join "," . }}
+            {{- end }}
+            {{- with .Values.additionalTolerations }}
+            - {{ printf "--additional-tolerations=%s" (join "," .) | quote }}
+            {{- end }}
+            {{- if .Values.leaderElection.enabled }}
+            - --leader-elect
+            {{- end }}
+            {{- if .Values.dryRun }}
+            - --dry-run
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          ports:
+            - name: metrics
+              containerPort: {{ .Values.metrics.port }}
+            - name: health
+              containerPort: {{ .Values.health.port }}
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 5
+            timeoutSeconds: 5

@@ -1,0 +1,92 @@
+{{- define "lb-operator.clusterRules" }}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get, list, watch]
+- apiGroups: [loadbalance.caicloud.io]
+  resources: [loadbalancers, nodeprofiles, hostinventories]
+  verbs: [get, list, watch]
+- apiGroups: [apps]
+  resources: [daemonsets, deployments]
+  verbs: [get, list, watch]
+- apiGroups: [apps]
+  resources: [replicasets]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps, services, pods]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get]
+- apiGroups: [networking.k8s.io]
+  resources: [ingressclasses]
+  verbs: [get, list, watch]
+{{- if not .Values.dryRun }}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [patch]
+- apiGroups: [loadbalance.caicloud.io]
+  resources: [loadbalancers/status, nodeprofiles/status, hostinventories/status]
+  verbs: [patch]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create, patch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingressclasses]
+  verbs: [create, patch, delete]
+{{- if eq .Values.podCleanup.mode "cluster" }}
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [delete]
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* The writes in a LoadBalancer's namespace. */}}
+{{- define "lb-operator.proxyRules" }}
+- apiGroups: [apps]
+  resources: [daemonsets, deployments]
+  verbs: [create, patch, delete]
+- apiGroups: [""]
+  resources: [configmaps, services]
+  verbs: [create, patch, delete]
+{{- if eq .Values.podCleanup.mode "own" }}
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [delete]
+{{- end }}
+{{- end }}
+
+{{- define "lb-operator.ownNamespaceRules" }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]
+{{- if .Values.leaderElection.enabled }}
+# RBAC cannot restrict create by name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [lb-operator]
+  verbs: [get, update]
+{{- end }}
+{{- end }}
+
+{{- if .Values.rbac.create }}
+{{- $name := include "lb-operator.fullname" . }}
+{{- $account := include "lb-operator.serviceAccountName" . }}
+{{- $grants := list
+  (dict "name" $name "rules" (include "lb-operator.clusterRules" .))
+  (dict "name" $name "rules" (include "lb-operator.ownNamespaceRules" .) "namespace" .Release.Namespace) }}
+{{- if not .Values.dryRun }}
+{{- $proxies := dict "name" (printf "%s-proxies" $name) "rules" (include "lb-operator.proxyRules" .) }}
+{{- range .Values.allowedNamespaces }}
+{{- $grants = append $grants (merge (dict "namespace" .) $proxies) }}
+{{- else }}
+{{- $grants = append $grants $proxies }}
+{{- end }}
+{{- end }}
+{{- range $grants }}
+{{- include "lb-operator.grant" (merge (dict "root" $ "account" $account) .) }}
+{{- end }}
+{{- end }}

@@ -94,6 +94,8 @@ metrics:
     labels: {}
   prometheusRule:
     enabled: false
+    # Where you publish docs/operations.md; each alert links to its section there.
+    runbookUrl: docs/operations.md
     labels: {}
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard:

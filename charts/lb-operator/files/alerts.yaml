@@ -1,0 +1,61 @@
+# A Prometheus rule file; the chart wraps it in a PrometheusRule. No rule depends on the job's name.
+groups:
+  - name: lb-operator
+    rules:
+      - alert: LbOperatorNoLeader
+        expr: absent(leader_election_master_status{name="lb-operator"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of lb-operator is leading, so pools do not fail over.
+          runbook_url: docs/operations.md#lboperatornoleader
+
+      - alert: LbOperatorStaleWatch
+        expr: time() - lb_operator_informer_last_contact_timestamp_seconds > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The watch of {{ $labels.informer }} on {{ $labels.instance }} has lost the API server.
+          runbook_url: docs/operations.md#lboperatorstalewatch
+
+      # The aggregations drop the replica, so that a change of leader does not restart the wait.
+      - alert: LbOperatorPoolDegraded
+        expr: >-
+          max without (instance, pod) (lb_operator_loadbalancer_ready_nodes)
+          < max without (instance, pod) (lb_operator_loadbalancer_desired_nodes)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: LoadBalancer {{ $labels.namespace }}/{{ $labels.name }} has fewer Ready nodes than it wants.
+          runbook_url: docs/operations.md#lboperatorpooldegraded
+
+      - alert: LbOperatorSourceFrozen
+        expr: max without (instance, pod) (lb_operator_source_frozen) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} is frozen and follows no change."
+          runbook_url: docs/operations.md#lboperatorsourcefrozen
+
+      # Age alone would also catch a healthy inventory with a long interval.
+      - alert: LbOperatorInventoryStale
+        expr: >-
+          time() - max without (instance, pod) (lb_operator_inventory_last_success_timestamp_seconds) > 3600
+          and on (job, name) lb_operator_source_frozen{kind="HostInventory"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: HostInventory {{ $labels.name }} has had no good fetch for over an hour.
+          runbook_url: docs/operations.md#lboperatorinventorystale
+
+      # Other operators export the same name; the join keeps this one's series.
+      - alert: LbOperatorReconcileErrors
+        expr: >-
+          sum without (instance, pod) (
+            rate(controller_runtime_reconcile_errors_total[20m]) and on (job, instance) lb_operator_build_info
+          ) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.controller }} controller of lb-operator keeps failing.
+          runbook_url: docs/operations.md#lboperatorreconcileerrors

@@ -9,7 +9,7 @@ import pytest
 from hack.cluster import ControlPlane, Operator, chart, run_cli
 from hack.cluster.reset import reset
 
-pytest.register_assert_rewrite("helpers")
+pytest.register_assert_rewrite("helpers", "pool_helpers")
 
 OPERATORS = pytest.StashKey[list[Operator]]()
 

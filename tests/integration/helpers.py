@@ -2,10 +2,16 @@
 
 import json
 
+import yaml
+
 from hack.cluster import eventually
 from hack.cluster.api import kind_of, ref_of
+from hack.cluster.chart import OPERATOR_NAMESPACE
 from hack.cluster.kinds import EVENT, GROUP, NODE
-from hack.cluster.objects import DEDICATED, LEDGER, node, taint_text
+from hack.cluster.objects import DEDICATED, LEDGER, config_map, host_inventory, node, taint_text
+
+# A node with these refuses every claim: the ledger would take it past the server's limit of 256 KiB.
+FULL_ANNOTATIONS = {"filler": "x" * (256 * 1024 - 16)}
 
 
 def label_key(ref):
@@ -98,3 +104,43 @@ def events(api, name, reason=None):
 
 def wait_event(api, name, reason):
     return eventually(lambda: events(api, name, reason), f"a {reason} Event about {name}")[0]
+
+
+def wait_taints(api, name, *expected):
+    wait_equal(lambda: taints(api, name), sorted(expected))
+
+
+def wait_label(api, name, key, value):
+    """Waits until the node's label has this value; None waits until it is gone."""
+    wait_equal(lambda: labels(api, name).get(key), value)
+
+
+def settled_mark(cluster, operator):
+    """An audit mark that comes after all the work that earlier changes caused."""
+    operator.settle()
+    return cluster.audit.mark()
+
+
+def writes_since(cluster, operator, mark, resource=""):
+    """The operator's writes after the mark, once it has dealt with every change so far."""
+    operator.settle()
+    return cluster.audit.writes(mark, resource)
+
+
+def write_manifests(path, *manifests):
+    path.write_text(yaml.safe_dump_all(manifests))
+    return path
+
+
+def version_of(item):
+    """All kinds share one etcd here, so resource versions put writes in order."""
+    return int(item["metadata"]["resourceVersion"])
+
+
+def add_inventory(api, name, hosts):
+    """Applies a HostInventory that reads {hostname: labels} from a ConfigMap."""
+    document = json.dumps([{"hostname": host, "labels": found} for host, found in hosts.items()])
+    api.apply(config_map(f"{OPERATOR_NAMESPACE}/{name}", {"hosts": document}))
+    return api.apply(
+        host_inventory(name, source={"configMap": {"name": name, "key": "hosts"}}, format="json")
+    )

@@ -24,6 +24,7 @@ struct Failure {
 template <class T>
 using Result = std::expected<T, Failure>;
 
+using Deadline = std::chrono::steady_clock::time_point;
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
@@ -76,6 +77,8 @@ struct Endpoint {
   TlsOptions tls;
   /// Empty: connect directly.
   std::string proxy_url;
+  /// How long an unused connection is kept. The API server closes one after 90 s.
+  Duration idle_limit = std::chrono::seconds(50);
 };
 
 /// An HTTP/1.1 client for one server, with a pool of keep-alive connections. It follows no redirect.

@@ -44,6 +44,8 @@ struct Preconditions {
 struct ClientOptions {
   std::string user_agent = "informer";
   std::string field_manager = "informer";
+  /// Ends the error for a kind that the server does not serve.
+  std::string missing_crd_remedy = "install it";
   /// Requests a second; 0 leaves it to the server's fairness.
   double qps = 0;
   int burst = 0;
@@ -78,7 +80,8 @@ class Client {
 
   virtual Task<Result<std::string>> post(Target collection, std::string body, CallOptions options = {}) = 0;
   virtual Task<Result<std::string>> put(Target object, std::string body, CallOptions options = {}) = 0;
-  virtual Task<Result<std::string>> merge_patch(Target object, std::string body, CallOptions options = {}) = 0;
+  virtual Task<Result<std::string>> merge_patch(Target object, std::string body,
+                                                CallOptions options = {}) = 0;
   /// Server-side apply, forced. Escapes what the server's YAML parser would refuse.
   virtual Task<Result<std::string>> apply(Target object, std::string body, CallOptions options = {}) = 0;
   /// A graceful delete with background propagation.

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "informer/http/signal.hpp"
+#include "informer/kube/config.hpp"
+#include "informer/kube/credentials.hpp"
+
+namespace informer::kube {
+
+/// What one request needs: a client that presents the current certificate, and the current token.
+struct Access {
+  std::shared_ptr<http::Client> client;
+  std::string token;
+
+  friend bool operator==(const Access&, const Access&) = default;
+};
+
+/// Keeps the credentials fresh, from their files or from the exec plugin.
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  static std::expected<std::shared_ptr<Session>, std::string> create(const http::Executor& executor,
+                                                                     Config config);
+  Session(const http::Executor& executor, Config config);
+
+  /// Callers that find the plugin running share its result.
+  http::Task<http::Result<Access>> access(http::Deadline deadline);
+  /// The server answered 401 to `used`. Returns whether another try could fare better.
+  bool rejected(const Access& used);
+
+ private:
+  std::expected<void, std::string> adopt(const Credentials& credentials);
+  void read_files();
+  static http::Task<void> run_plugin(std::shared_ptr<Session> self);
+
+  http::Executor executor_;
+  Config config_;
+  Access access_;
+  /// By the wall clock, as a plugin's expiry time is, which also runs on while the machine sleeps.
+  std::chrono::system_clock::time_point fresh_until_;
+  bool plugin_running_ = false;
+  std::optional<std::string> plugin_problem_;
+  http::Signal plugin_finished_;
+};
+
+}  // namespace informer::kube

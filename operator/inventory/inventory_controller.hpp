@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "informer/http/signal.hpp"
+#include "informer/informer.hpp"
+#include "operator/api/host_inventory.hpp"
+#include "operator/nodes/status_reporter.hpp"
+
+namespace lbo::inventory {
+
+/// Keeps a source on the board for each HostInventory. Each has a coroutine of its own that follows its
+/// document, so a slow one delays no other.
+class InventoryController {
+ public:
+  InventoryController(runtime::Environment& environment, nodes::NodeController& nodes);
+  ~InventoryController();
+
+  /// Puts every inventory on the board at once, frozen until it is fetched, and waits a moment for the first
+  /// fetches. Call it before `NodeController::start`.
+  http::Task<void> start();
+  void relist();
+
+ private:
+  struct ConfigMapStub;
+  struct Feed;
+
+  void note(const informer::Change<api::HostInventory>& change);
+  void note_config_map(const std::string& name);
+  void open(const std::shared_ptr<const api::HostInventory>& inventory);
+  void close(const std::string& name);
+  http::Task<void> follow(std::shared_ptr<Feed> feed);
+  http::Task<void> refresh(Feed& feed);
+
+  runtime::Environment& environment_;
+  nodes::NodeController& nodes_;
+  informer::Informer<api::HostInventory>& inventories_;
+  informer::Informer<ConfigMapStub>& config_maps_;
+  nodes::StatusReporter reporter_;
+  http::Signal fetched_;
+  bool started_ = false;
+  std::map<std::string, std::shared_ptr<Feed>> feeds_;
+};
+
+}  // namespace lbo::inventory

@@ -1,0 +1,27 @@
+# Any Debian-like image that has micromamba, mamba or conda, and glibc 2.34 or later, whose
+# resolver needs no plug-ins.
+ARG BASE=mambaorg/micromamba:2.3.2
+
+FROM ${BASE} AS build
+USER root
+WORKDIR /src
+COPY environment.yml ./
+COPY hack/install-tools hack/
+RUN hack/install-tools environment.yml .tools/build
+ENV PATH=/src/.tools/build/bin:${PATH}
+COPY . .
+# One compiler takes up to 2 GB.
+ARG JOBS=2
+RUN cmake --preset release -DLBO_TESTS=OFF -DLBO_BENCHMARKS=OFF \
+    && cmake --build --preset release --target lb-operator --parallel "${JOBS}"
+RUN hack/make-rootfs build/release/lb-operator .tools/build /rootfs
+
+FROM scratch
+LABEL org.opencontainers.image.title="lb-operator" \
+      org.opencontainers.image.description="Dedicates Kubernetes nodes to load balancers" \
+      org.opencontainers.image.licenses="Apache-2.0"
+COPY --from=build /rootfs /
+ENV PATH=/usr/bin
+USER 65532:65532
+EXPOSE 8080 8081
+ENTRYPOINT ["/usr/bin/lb-operator"]

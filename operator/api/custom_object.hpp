@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <boost/json/object.hpp>
+
+#include "informer/object.hpp"
+#include "operator/api/field.hpp"
+#include "operator/api/names.hpp"
+#include "operator/api/time.hpp"
+
+namespace lbo::api {
+
+/// What our three kinds have in common.
+struct CustomObject : informer::Object {
+  std::int64_t generation = 0;
+  std::optional<Time> created;
+  /// Waiting for someone's finalizer. It counts as gone.
+  bool deleting = false;
+  /// As stored, to compare with the next one.
+  boost::json::object status;
+  /// What is wrong with the spec, by field. The spec's values then mean nothing.
+  std::optional<std::string> invalid;
+
+ protected:
+  /// Fills the members above, and calls `read_spec` for the rest.
+  void read(
+      kube::JsonValue json,
+      boost::compat::function_ref<void(const Field& spec, const boost::json::object& annotations)> read_spec);
+};
+
+}  // namespace lbo::api

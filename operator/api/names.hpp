@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "informer/kube/resource.hpp"
+
+namespace informer::http {}
+
+namespace lbo {
+namespace http = informer::http;
+namespace kube = informer::kube;
+}  // namespace lbo
+
+namespace lbo::api {
+
+inline constexpr std::string_view kApiVersion = "loadbalance.caicloud.io/v1alpha2";
+inline constexpr kube::Resource kLoadBalancers{kApiVersion, "loadbalancers", "LoadBalancer", true};
+inline constexpr kube::Resource kNodeProfiles{kApiVersion, "nodeprofiles", "NodeProfile", false};
+inline constexpr kube::Resource kHostInventories{kApiVersion, "hostinventories", "HostInventory", false};
+inline constexpr kube::Resource kNodes{"v1", "nodes", "Node", false};
+inline constexpr kube::Resource kPods{"v1", "pods", "Pod", true};
+inline constexpr kube::Resource kConfigMaps{"v1", "configmaps", "ConfigMap", true};
+
+/// Label and taint keys with this prefix are always ours.
+inline constexpr std::string_view kReservedPrefix = "loadbalance.caicloud.io/";
+inline constexpr std::string_view kDedicatedTaint = "loadbalance.caicloud.io/dedicated";
+inline constexpr std::string_view kLedgerAnnotation = "loadbalance.caicloud.io/claims";
+inline constexpr std::string_view kStaticAnnotation = "loadbalance.caicloud.io/static";
+inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
+inline constexpr std::string_view kRoleLabelPrefix = "node-role.kubernetes.io/";
+/// Rancher's agent records each label that it set as an annotation: this, then the label's key.
+inline constexpr std::string_view kRancherAnnotationPrefix = "io.rancher.labels.";
+
+[[nodiscard]] inline bool is_reserved(std::string_view key) {
+  return key.starts_with(kReservedPrefix);
+}
+
+/// Why a user may not set the key, if it is reserved.
+[[nodiscard]] std::optional<std::string> reserved_key_problem(std::string_view key);
+
+/// `text` if it fits in `limit` characters, else its start and a hash of all of it. Nodes and objects in
+/// clusters carry the results, so the function must never change.
+[[nodiscard]] std::string shortened(std::string_view text, std::size_t limit);
+
+}  // namespace lbo::api

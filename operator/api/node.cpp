@@ -1,0 +1,83 @@
+#include "operator/api/node.hpp"
+
+namespace lbo::api {
+namespace {
+
+void read_node_metadata(Node& node, std::string_view field, kube::JsonValue value) {
+  if (node.read_identity(field, value)) return;
+  if (field == "labels") node.labels = decode_labels(value);
+  if (field == "deletionTimestamp") node.deleting = !value.text().empty();
+  if (field != "annotations") return;
+  value.fields([&](std::string_view key, kube::JsonValue text) {
+    if (key == kLedgerAnnotation) node.ledger = kube::Symbol(text.text());
+    if (key.starts_with(kRancherAnnotationPrefix)) {
+      node.rancher_labels.emplace_back(key.substr(kRancherAnnotationPrefix.size()));
+    }
+  });
+}
+
+void read_node_spec(Node& node, std::string_view field, kube::JsonValue value) {
+  if (field == "unschedulable") node.cordoned = value.flag();
+  if (field == "taints")
+    value.items([&](kube::JsonValue taint) { node.taints.push_back(Taint::decode(taint)); });
+}
+
+void read_node_condition(Node& node, kube::JsonValue condition) {
+  std::string_view type;
+  std::string_view status;
+  std::string_view changed;
+  condition.fields([&](std::string_view field, kube::JsonValue value) {
+    if (field == "type") type = value.text();
+    if (field == "status") status = value.text();
+    if (field == "lastTransitionTime") changed = value.text();
+  });
+  if (type != "Ready") return;
+  node.ready = status == "True";
+  if (!node.ready) node.not_ready_since = parse_time(changed);
+}
+
+std::string preferred_address(kube::JsonValue addresses) {
+  std::string_view internal;
+  std::string_view external;
+  addresses.items([&](kube::JsonValue entry) {
+    std::string_view type;
+    std::string_view address;
+    entry.fields([&](std::string_view field, kube::JsonValue value) {
+      if (field == "type") type = value.text();
+      if (field == "address") address = value.text();
+    });
+    if (type == "InternalIP" && internal.empty()) internal = address;
+    if (type == "ExternalIP" && external.empty()) external = address;
+  });
+  return std::string(internal.empty() ? external : internal);
+}
+
+void read_node_status(Node& node, std::string_view field, kube::JsonValue value) {
+  if (field == "addresses") node.address = preferred_address(value);
+  if (field == "conditions")
+    value.items([&](kube::JsonValue condition) { read_node_condition(node, condition); });
+}
+
+}  // namespace
+
+kube::Labels decode_labels(kube::JsonValue json) {
+  kube::Labels labels;
+  json.fields([&](std::string_view key, kube::JsonValue value) { labels.set(key, value.text()); });
+  labels.shrink_to_fit();
+  return labels;
+}
+
+Node Node::decode(kube::JsonValue json) {
+  Node node;
+  json.fields([&](std::string_view section, kube::JsonValue content) {
+    const auto read = section == "metadata" ? read_node_metadata
+                      : section == "spec"   ? read_node_spec
+                      : section == "status" ? read_node_status
+                                            : nullptr;
+    if (read == nullptr) return;
+    content.fields([&](std::string_view field, kube::JsonValue value) { read(node, field, value); });
+  });
+  return node;
+}
+
+}  // namespace lbo::api

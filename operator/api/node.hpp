@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "informer/kube/labels.hpp"
+#include "informer/object.hpp"
+#include "operator/api/taint.hpp"
+#include "operator/api/time.hpp"
+
+namespace lbo::api {
+
+/// All that any reconciler reads of a node. A heartbeat changes none of it.
+struct NodeState {
+  kube::Labels labels;
+  std::vector<Taint> taints;
+  /// The text of the ledger annotation.
+  kube::Symbol ledger;
+  /// The label keys that Rancher's agent recorded as its own.
+  std::vector<kube::Symbol> rancher_labels;
+  /// The first InternalIP, else the first ExternalIP.
+  std::string address;
+  bool ready = false;
+  /// When the Ready condition last changed, while the node is not Ready.
+  std::optional<Time> not_ready_since;
+  bool cordoned = false;
+  bool deleting = false;
+
+  friend bool operator==(const NodeState&, const NodeState&) = default;
+};
+
+struct Node : informer::Object, NodeState {
+  static Node decode(kube::JsonValue json);
+
+  [[nodiscard]] const NodeState& state() const { return *this; }
+};
+
+/// A page of kubelet-sized nodes is then about 1 MB.
+inline constexpr int kNodePageSize = 100;
+
+/// Reads a `labels` map.
+[[nodiscard]] kube::Labels decode_labels(kube::JsonValue json);
+
+}  // namespace lbo::api

@@ -42,6 +42,8 @@ class Reflector {
   /// Called after each complete list, and when `health().failure` is set or cleared.
   void on_health(std::function<void()> report) { report_health_ = std::move(report); }
   [[nodiscard]] const Health& health() const { return health_; }
+  /// Of the last list, event or bookmark.
+  [[nodiscard]] const std::string& resource_version() const { return resource_version_; }
   [[nodiscard]] virtual std::size_t size() const = 0;
 
   /// Lists again. `synced` is false until a list that began after this call is in the cache.

@@ -60,7 +60,7 @@
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get]
-{{- if .Values.leaderElection.enabled }}
+{{- if and .Values.leaderElection.enabled (not .Values.dryRun) }}
 # RBAC cannot restrict create by name.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

@@ -112,8 +112,8 @@ spec:
                             name:
                               description: The Secret's name, in the operator's namespace.
                               type: string
-                              minLength: 1
                               maxLength: 253
+                              pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
                             key:
                               description: The key within the Secret.
                               type: string
@@ -127,8 +127,8 @@ spec:
                             name:
                               description: The ConfigMap's name, in the operator's namespace.
                               type: string
-                              minLength: 1
                               maxLength: 253
+                              pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
                             key:
                               description: The key within the ConfigMap.
                               type: string
@@ -142,8 +142,8 @@ spec:
                         name:
                           description: The ConfigMap's name, in the operator's namespace.
                           type: string
-                          minLength: 1
                           maxLength: 253
+                          pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
                         key:
                           description: The key within the ConfigMap.
                           type: string

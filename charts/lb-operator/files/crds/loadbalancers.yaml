@@ -125,7 +125,10 @@ spec:
                         Exactly these nodes; replicas is then ignored. A node that has not registered is marked
                         when it does. Not together with selector.
                       type: array
-                      items: {type: string, minLength: 1, maxLength: 253}
+                      items:
+                        type: string
+                        maxLength: 253
+                        pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
                     selector:
                       description: >-
                         Claims every matching node or, with replicas, that many healthy matches. It may not be
@@ -251,6 +254,7 @@ spec:
                         does not create it.
                       type: string
                       maxLength: 253
+                      pattern: '^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$'
                     template:
                       description: A pod template. With type traefik it overlays the preset.
                       type: object

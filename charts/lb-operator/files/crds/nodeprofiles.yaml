@@ -99,6 +99,13 @@ spec:
                 || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
             - fieldPath: .spec.labels
               message: >-
+                the kubelet sets kubernetes.io/hostname, and profiles wait for it; remove it
+              optionalOldSelf: true
+              rule: >-
+                !has(self.spec.labels) || !('kubernetes.io/hostname' in self.spec.labels)
+                || [oldSelf.?spec] == [self.?spec] || [oldSelf.?status] != [self.?status]
+            - fieldPath: .spec.labels
+              message: >-
                 the prefix loadbalance.caicloud.io/ is reserved for the operator; use another prefix
               optionalOldSelf: true
               rule: >-
@@ -171,7 +178,10 @@ spec:
                     names:
                       description: Exactly these nodes. Not together with selector.
                       type: array
-                      items: {type: string, minLength: 1, maxLength: 253}
+                      items:
+                        type: string
+                        maxLength: 253
+                        pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
                     selector:
                       description: >-
                         Claims every matching node. It may not read a label that this profile sets. It may not

@@ -90,12 +90,13 @@ class ReplyParser::Message final : public beast::http::basic_parser<false> {
   void on_field_impl(beast::http::field, Text name, Text value, error_code&) override {
     response_.headers.emplace_back(name, value);
   }
-  void on_body_init_impl(const boost::optional<std::uint64_t>& length, error_code& error) override {
-    if (length.value_or(0) > options_.body_limit) {
+  void on_header_impl(error_code& error) override {
+    if (!options_.header_only && content_length().value_or(0) > options_.body_limit) {
       error = beast::http::error::body_limit;
-    } else if (length) {
-      response_.body.reserve(*length + kBodyPadding);
     }
+  }
+  void on_body_init_impl(const boost::optional<std::uint64_t>& length, error_code&) override {
+    if (length) response_.body.reserve(*length + kBodyPadding);
   }
   std::size_t on_body_impl(Text bytes, error_code& error) override { return append(bytes, error); }
   std::size_t on_chunk_body_impl(std::uint64_t, Text bytes, error_code& error) override {
@@ -103,7 +104,6 @@ class ReplyParser::Message final : public beast::http::basic_parser<false> {
   }
 
   void on_request_impl(beast::http::verb, Text, Text, int, error_code&) override {}
-  void on_header_impl(error_code&) override {}
   void on_chunk_header_impl(std::uint64_t, Text, error_code&) override {}
   void on_trailer_field_impl(beast::http::field, Text, Text, error_code&) override {}
   void on_finish_impl(error_code&) override {}
@@ -146,7 +146,7 @@ Result<std::size_t> ReplyParser::consume(std::string_view bytes) {
     if (error == beast::http::error::need_more) break;
     if (error == beast::http::error::body_limit) return past_limit("body", options_.body_limit);
     if (error) return bad_message("the reply is not HTTP/1.1: " + error.message());
-    if (const bool interim = has_header() && response_.status < 200; interim) {
+    if (const bool interim = in_header && has_header() && response_.status < 200; interim) {
       response_ = {};
       message_ = std::make_unique<Message>(response_, options_);
     }

@@ -1,0 +1,92 @@
+#include "operator/api/host_inventory.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "informer/http/origin.hpp"
+#include "informer/kube/labels.hpp"
+
+namespace lbo::api {
+namespace {
+
+KeyRef read_key_ref(const Field& field) {
+  KeyRef ref{field["name"].text(), field["key"].text()};
+  field["name"].check(ref.name, kube::object_name_problem(ref.name));
+  if (ref.key.empty()) field["key"].reject("name the key that holds the value");
+  return ref;
+}
+
+std::optional<KeyRef> read_optional_key_ref(const Field& field) {
+  return field.present() ? std::optional(read_key_ref(field)) : std::nullopt;
+}
+
+/// Never quotes the URL, which may hold a credential.
+std::string read_inventory_url(const Field& field) {
+  std::string text = field.text();
+  if (const auto origin = http::parse_origin(text); !origin) {
+    field.reject(origin.error());
+  } else if (!origin->credentials.empty()) {
+    field.reject("must not hold a user or a password; put a token in tokenSecretRef");
+  }
+  return text;
+}
+
+std::variant<KeyRef, HttpSource> read_inventory_source(const Field& source) {
+  const Field web = source["http"];
+  const Field config_map = source["configMap"];
+  if (web.present() == config_map.present()) {
+    source.reject("give exactly one of http and configMap");
+    return {};
+  }
+  if (config_map.present()) return read_key_ref(config_map);
+  return HttpSource{read_inventory_url(web["url"]), read_optional_key_ref(web["tokenSecretRef"]),
+                    read_optional_key_ref(web["caConfigMapRef"])};
+}
+
+std::vector<std::string> read_allowed_prefixes(const Field& list) {
+  std::vector<std::string> prefixes;
+  for (const Field& item : list.items()) {
+    const std::string& prefix = prefixes.emplace_back(item.text());
+    if (prefix.empty()) item.reject("must not be empty; leave allowedPrefixes out to allow every key");
+    if (is_reserved(prefix)) item.check(prefix, "the prefix is reserved for the operator; use another");
+  }
+  return prefixes;
+}
+
+bool is_kubernetes_domain(std::string_view domain) {
+  return domain == "kubernetes.io" || domain.ends_with(".kubernetes.io") || domain == "k8s.io" ||
+         domain.ends_with(".k8s.io");
+}
+
+}  // namespace
+
+HostInventory HostInventory::decode(kube::JsonValue json) {
+  HostInventory inventory;
+  inventory.read(json, [&](const Field& spec, const boost::json::object& /*annotations*/) {
+    inventory.source = read_inventory_source(spec["source"]);
+    inventory.format = spec["format"].choice({"json", "yaml", "csv", "rancher"}, inventory.format);
+    inventory.interval = spec["interval"].duration(inventory.interval);
+    if (inventory.interval.count() == 0) spec["interval"].reject("must be above zero, such as 30s");
+    inventory.match_short_names = spec["matchBy"].choice({"name", "shortName"}) == "shortName";
+    inventory.allowed_prefixes = read_allowed_prefixes(spec["allowedPrefixes"]);
+    inventory.max_removals = spec["maxRemovals"].amount(inventory.max_removals);
+  });
+  return inventory;
+}
+
+std::optional<std::string> HostInventory::forbids(std::string_view label_key) const {
+  if (is_reserved(label_key)) return "the prefix is reserved for the operator; use another";
+  const std::string_view domain = kube::key_prefix(label_key);
+  const bool guarded = is_kubernetes_domain(domain);
+  // The prefix `node` is not a listing of node-role.kubernetes.io.
+  const auto lists_key = [&](const std::string& prefix) {
+    return label_key.starts_with(prefix) && (!guarded || prefix.size() >= domain.size());
+  };
+  if (std::ranges::any_of(allowed_prefixes, lists_key)) return std::nullopt;
+  if (guarded)
+    return std::format("the key is Kubernetes's; to set it, add {}/ to spec.allowedPrefixes", domain);
+  if (allowed_prefixes.empty()) return std::nullopt;
+  return "the key starts with none of spec.allowedPrefixes; add a prefix, or remove the key";
+}
+
+}  // namespace lbo::api

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <expected>
+#include <string>
+#include <string_view>
+
+namespace lbo::inventory {
+
+/// One request on the way to a document.
+struct Hop {
+  /// `scheme://host:port`, in one spelling. All that may be shown, since a path or a query can be a secret.
+  std::string origin;
+  /// Path and query.
+  std::string target;
+  /// False from the first redirect to another origin on.
+  bool carries_token = true;
+
+  /// `url` is that of a valid HostInventory.
+  static Hop first(std::string_view url);
+  /// Where a `Location` header leads, or why it is not followed.
+  [[nodiscard]] std::expected<Hop, std::string> redirected(std::string_view location) const;
+
+  friend bool operator==(const Hop&, const Hop&) = default;
+};
+
+}  // namespace lbo::inventory

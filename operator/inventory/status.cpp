@@ -1,0 +1,71 @@
+#include "operator/inventory/status.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "operator/api/text.hpp"
+#include "operator/inventory/inventory_source.hpp"
+
+namespace lbo::inventory {
+namespace {
+
+constexpr std::size_t kMaxProblemTextSize = 512;
+
+boost::json::array problems_json(const document::Problems& problems) {
+  boost::json::array list;
+  for (const auto& [host, key, message] : problems.sample) {
+    boost::json::object problem{{"message", api::bounded_text(message, kMaxProblemTextSize)}};
+    if (!host.empty()) problem["host"] = api::bounded_text(host, kMaxProblemTextSize);
+    if (!key.empty()) problem["key"] = api::bounded_text(key, kMaxProblemTextSize);
+    list.push_back(std::move(problem));
+  }
+  return list;
+}
+
+api::Verdict readiness(const Tally& tally, const nodes::Progress& progress) {
+  if (auto unfinished = progress.unfinished()) return std::move(*unfinished);
+  if (!progress.conflicts.empty()) {
+    return {false, "Conflict",
+            std::format("a later source overrides labels on {} ({}); remove the key from one of the two",
+                        api::counted(progress.conflicts.size(), "node"),
+                        api::sample_of(progress.conflicts, "; "))};
+  }
+  std::string message = std::format("{} of {} labelled", tally.matched, api::counted(tally.hosts, "host"));
+  if (tally.waiting > 0) message += std::format("; {} with no node yet", tally.waiting);
+  if (tally.problems.count > 0)
+    message += std::format("; {} skipped, see status.problems", tally.problems.count);
+  return {true, "NodesMarked", std::move(message)};
+}
+
+/// With no document, the counts of the last one stay. They are in the stored status, even after a restart.
+boost::json::object last_counts(boost::json::object status) {
+  status.erase("observedGeneration");
+  status.erase("conditions");
+  return status;
+}
+
+}  // namespace
+
+std::optional<nodes::Status> describe(const api::HostInventory& inventory, const nodes::Board& board) {
+  const auto* source = dynamic_cast<const InventorySource*>(
+      board.find(nodes::source_id(api::kHostInventories, inventory.key())));
+  if (source == nullptr || source->is_fetching()) return std::nullopt;
+  const std::optional<Tally> tally = source->tally();
+  if (!tally) return nodes::Status{last_counts(inventory.status), {{"Ready", *source->frozen()}}};
+
+  const nodes::Progress progress = board.progress(source->id());
+  boost::json::object fields{
+      {"hosts", tally->hosts},
+      {"matched", tally->matched},
+      {"marked",
+       std::ranges::count_if(progress.marked, [&](const auto& node) { return source->labels(node); })},
+      {"waiting", tally->waiting},
+      {"conflicting", progress.conflicts.size()},
+      {"skipped", tally->problems.count},
+  };
+  if (tally->problems.count > 0) fields["problems"] = problems_json(tally->problems);
+  return nodes::Status{std::move(fields),
+                       {{"Ready", source->frozen().value_or(readiness(*tally, progress))}}};
+}
+
+}  // namespace lbo::inventory

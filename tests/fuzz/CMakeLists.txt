@@ -1,0 +1,15 @@
+if(NOT TARGET lbo_properties)
+  add_subdirectory(properties)
+endif()
+
+# One fuzzer for each folder of seeds, driving the check of the same name.
+add_custom_target(fuzzers)
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/seeds seeds/*)
+foreach(name IN LISTS names)
+  add_executable(fuzz_${name} main.cpp)
+  target_compile_definitions(fuzz_${name} PRIVATE LBO_CHECK=check_${name})
+  target_link_libraries(fuzz_${name} PRIVATE lbo_properties)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  lbo_configure(fuzz_${name})
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()

@@ -22,3 +22,7 @@ lbo_unit_test(runtime lbo_runtime)
 lbo_unit_test(nodes lbo_loadbalancer lbo_profile)
 lbo_unit_test(proxy lbo_proxy)
 lbo_unit_test(inventory lbo_inventory)
+
+add_subdirectory(../fuzz/properties fuzz_properties)
+lbo_unit_test(properties lbo_properties)
+target_compile_definitions(properties_test PRIVATE LBO_SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds")

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <expected>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "informer/kube/symbol.hpp"
+#include "operator/api/names.hpp"
+
+namespace lbo::nodes {
+
+/// Which source owns which of a node's labels and taints. It is stored on the node as
+/// `{"version":1,"sources":{"NodeProfile/edge":{"labels":["key"],"taints":["key:Effect"]}}}`.
+struct Ledger {
+  static constexpr int kVersion = 1;
+
+  using Keys = std::set<std::string, std::less<>>;
+  struct Entry {
+    Keys labels;
+    Keys taints;
+    friend bool operator==(const Entry&, const Entry&) = default;
+  };
+  /// `&Entry::labels` or `&Entry::taints`.
+  using Section = Keys Entry::*;
+
+  std::map<std::string, Entry, std::less<>> sources;
+
+  /// No text is an empty ledger. Anything that this version would not write itself is an error.
+  static std::expected<Ledger, std::string> parse(std::string_view text);
+  /// Empty for an empty ledger.
+  [[nodiscard]] std::string to_string() const;
+
+  /// The owning source's id, or empty.
+  [[nodiscard]] std::string_view owner(Section section, std::string_view key) const;
+
+  friend bool operator==(const Ledger&, const Ledger&) = default;
+};
+
+using ParsedLedger = std::expected<Ledger, std::string>;
+
+/// `Ledger::parse` through a small cache, as many nodes carry the same text.
+[[nodiscard]] std::shared_ptr<const ParsedLedger> read_ledger(const kube::Symbol& text);
+
+/// `LoadBalancer/web/public`: the kind, then the object's key.
+[[nodiscard]] std::string source_id(const kube::Resource& kind, std::string_view key);
+/// An id as people write it: `LoadBalancer web/public`.
+[[nodiscard]] std::string source_title(std::string_view id);
+
+}  // namespace lbo::nodes

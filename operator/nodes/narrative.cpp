@@ -1,0 +1,69 @@
+#include "operator/nodes/narrative.hpp"
+
+#include <algorithm>
+#include <format>
+#include <map>
+
+namespace lbo::nodes {
+namespace {
+
+/// Whether the edit puts back what someone else removed or changed.
+bool repairs_drift(const Board& board, const std::string& node, const Edit& edit) {
+  return edit.after && edit.previous_owner == edit.source &&
+         (!edit.before || board.had_landed(node, edit.source));
+}
+
+std::string cause_of(const Board& board, const std::string& node, const std::string& id, bool drift) {
+  if (id.empty()) return "reserved, and no load balancer claims it";
+  const std::string title = source_title(id);
+  const Source* const source = board.find(id);
+  if (source == nullptr) return title + " is gone";
+  if (drift) return title + " repairs drift";
+  if (const std::string motive = source->motive(node); !motive.empty()) return title + " " + motive;
+  const bool claims = std::ranges::contains(board.claims_on(node), id, &SourceClaim::source);
+  return claims ? title : title + " no longer claims the node";
+}
+
+Notice overwrite_notice(const Edit& edit) {
+  const bool is_label = edit.kind == Edit::Kind::Label;
+  return {is_label ? "LabelOverwritten" : "TaintOverwritten",
+          std::format(R"({} changed {} from "{}" to "{}", and now owns it)", source_title(edit.source),
+                      is_label ? "label " + edit.key : std::format("taint {}:{}", edit.key, edit.effect),
+                      *edit.before, *edit.after)};
+}
+
+}  // namespace
+
+Narrative narrate(const Board& board, const std::string& node, const Plan& plan) {
+  struct Part {
+    std::string edits;
+    bool drift = false;
+  };
+  std::map<std::string, Part> parts;
+  Narrative narrative;
+  for (const Edit& edit : plan.edits) {
+    Part& part = parts[edit.source];
+    part.edits += edit.to_string() + " ";
+    part.drift = part.drift || repairs_drift(board, node, edit);
+    if (edit.overwrites_foreign()) narrative.notices.push_back(overwrite_notice(edit));
+  }
+  if (parts.empty()) {
+    for (const std::string& id : plan.sources) parts[id].edits = "ledger updated ";
+  }
+
+  const bool only_removes = !plan.edits.empty() && std::ranges::none_of(plan.edits, [](const Edit& edit) {
+    return edit.after.has_value();
+  });
+  narrative.reason = only_removes ? "Released" : "Marked";
+  for (const auto& [id, part] : parts) {
+    const std::string text = std::format("{}({})", part.edits, cause_of(board, node, id, part.drift));
+    narrative.line += (narrative.line.empty() ? "" : " ") + text;
+    if (narrative.object.empty()) narrative.object = source_title(id);
+    if (!part.drift) continue;
+    narrative.reason = kDriftRepaired;
+    narrative.notices.push_back({std::string(kDriftRepaired), text});
+  }
+  return narrative;
+}
+
+}  // namespace lbo::nodes

@@ -1,0 +1,41 @@
+#include "operator/loadbalancer/proxy/naming.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "informer/kube/labels.hpp"
+#include "operator/api/object_meta.hpp"
+#include "operator/desired/json_edit.hpp"
+
+namespace lbo::proxy {
+
+namespace {
+
+constexpr std::size_t kMaxObjectName = 253;
+/// ControllerRevisions and ReplicaSets are named after the workload, with a hyphen and ten more characters.
+constexpr std::size_t kMaxWorkloadName = kMaxObjectName - 11;
+
+}  // namespace
+
+std::string workload_name(const api::LoadBalancer& balancer) {
+  return api::shortened(balancer.name + "-proxy", kMaxWorkloadName);
+}
+
+std::string service_name(const api::LoadBalancer& balancer) {
+  const std::string plain = balancer.name + "-proxy";
+  std::string name = plain.front() >= 'a' ? plain : "lb-" + plain;
+  std::ranges::replace(name, '.', '-');
+  // Or else a.b and a-b would share a Service.
+  if (name != plain) name += "-" + desired::digest(plain).substr(0, 8);
+  return api::shortened(name, kube::kMaxLabelLength);
+}
+
+std::string ingress_class_name(const api::LoadBalancer& balancer) {
+  return api::shortened(balancer.ns + "." + balancer.name, kMaxObjectName);
+}
+
+std::string our_label_selector() {
+  return std::format("{},{}", api::kCreatedByLabel, api::kProxyLabel);
+}
+
+}  // namespace lbo::proxy

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "operator/desired/desired_sets.hpp"
+#include "operator/loadbalancer/proxy/report.hpp"
+#include "operator/pods/dangling.hpp"
+
+namespace lbo::proxy {
+
+using BalancerPtr = std::shared_ptr<const api::LoadBalancer>;
+
+/// Answers questions about load balancers from the caches, and never asks the server.
+class Observer {
+ public:
+  using Visit = std::function<void(const api::LoadBalancer&)>;
+
+  /// Adds the indexes that it needs. All arguments outlive it.
+  Observer(informer::Informer<api::LoadBalancer>& balancers, informer::Informer<api::Node>& nodes,
+           informer::Informer<pods::Pod>& pods, const desired::DesiredSets& sets,
+           const ProxyOptions& options);
+
+  [[nodiscard]] bool is_frozen(const api::LoadBalancer& balancer) const;
+  [[nodiscard]] pods::Workload workload(const api::LoadBalancer& balancer) const;
+  [[nodiscard]] pods::CurrentPods current_pods(const api::LoadBalancer& balancer) const;
+  /// Without what only a reconcile can know.
+  [[nodiscard]] Situation situation(const api::LoadBalancer& balancer) const;
+  [[nodiscard]] pods::Surroundings surroundings(const pods::Pod& pod) const;
+
+  /// Null if there is none.
+  [[nodiscard]] BalancerPtr balancer_of(const pods::Pod& pod) const;
+  /// Each load balancer whose label the node has.
+  void for_each_on(const api::Node& node, const Visit& visit) const;
+  /// The others that have some of its nodes, by key, with those nodes.
+  [[nodiscard]] std::map<std::string, std::vector<std::string>> sharing_nodes_with(
+      const api::LoadBalancer& balancer) const;
+
+ private:
+  [[nodiscard]] BalancerPtr balancer_marked(std::string_view mark) const;
+  [[nodiscard]] const informer::KeySet& pool(const api::LoadBalancer& balancer) const;
+  [[nodiscard]] std::vector<Neighbour> neighbours(const api::LoadBalancer& balancer) const;
+
+  const informer::Indexer<api::LoadBalancer>& balancers_;
+  const informer::Indexer<api::Node>& nodes_;
+  const informer::Indexer<pods::Pod>& pods_;
+  const desired::DesiredSets& sets_;
+  const ProxyOptions& options_;
+};
+
+}  // namespace lbo::proxy

@@ -1,0 +1,144 @@
+#include "operator/loadbalancer/proxy/pod_template.hpp"
+
+#include <algorithm>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
+
+#include "operator/api/object_meta.hpp"
+#include "operator/api/text.hpp"
+#include "operator/desired/json_edit.hpp"
+#include "operator/loadbalancer/proxy/naming.hpp"
+#include "operator/loadbalancer/proxy/overlay.hpp"
+#include "operator/loadbalancer/proxy/traefik.hpp"
+
+namespace lbo::proxy {
+
+namespace {
+
+namespace json = boost::json;
+using desired::array_at;
+using desired::object_at;
+
+constexpr std::string_view kConfigVolume = "lb-operator-config";
+
+std::optional<std::string> config_key_problem(const api::ProxySpec& proxy, std::string_view key) {
+  if (proxy.type == kTraefik) return traefik_option_problem(key);
+  if (is_config_map_key(key)) return std::nullopt;
+  return "must be a file name of letters, digits, '-', '_' and '.'";
+}
+
+/// Checks what rendering relies on, and leaves the rest to the API server. Returns the containers' names.
+std::vector<std::string> check_template(const api::ProxySpec& proxy, const api::Field& pod) {
+  for (const api::Field& map :
+       {pod["metadata"]["labels"], pod["metadata"]["annotations"], pod["spec"]["nodeSelector"]}) {
+    for (const auto& [key, value] : map.entries()) std::ignore = value.text();
+  }
+  for (const api::Field& item : pod["spec"]["tolerations"].items()) std::ignore = item.object();
+
+  std::vector<std::string> names;
+  const api::Field containers = pod["spec"]["containers"];
+  for (const api::Field& container : containers.items()) {
+    const std::string name = container["name"].text();
+    const bool is_preset = proxy.type == kTraefik && name == kTraefik;
+    const bool takes_image = proxy.type != kTraefik && names.empty() && !proxy.image.empty();
+    if (name.empty()) container["name"].reject("is missing");
+    if (std::ranges::contains(names, name)) container["name"].reject("is used twice");
+    if (container["image"].text().empty() && !is_preset && !takes_image) {
+      container["image"].reject(proxy.type == kTraefik
+                                    ? "is missing; to change the preset's container, name it traefik"
+                                    : "is missing");
+    }
+    names.push_back(name);
+  }
+  if (names.empty() && proxy.type != kTraefik) containers.reject("must hold the proxy's container");
+  return names;
+}
+
+json::object config_mounts(const api::LoadBalancer& balancer,
+                           const std::vector<std::string>& container_names) {
+  if (balancer.proxy->config.empty()) return {};
+  const json::object mount{{"name", kConfigVolume}, {"mountPath", kConfigMountPath}, {"readOnly", true}};
+  const json::object volume{{"name", kConfigVolume},
+                            {"configMap", json::object{{"name", workload_name(balancer)}}}};
+  json::array containers;
+  for (const std::string& name : container_names) {
+    containers.push_back(json::object{{"name", name}, {"volumeMounts", json::array{mount}}});
+  }
+  return {{"containers", std::move(containers)}, {"volumes", json::array{volume}}};
+}
+
+bool uses_host_network(const api::LoadBalancer& balancer, const json::value& given) {
+  boost::system::error_code absent;
+  const json::value* const chosen = given.find_pointer("/spec/hostNetwork", absent);
+  return chosen != nullptr ? *chosen == true : !balancer.nodes.empty();
+}
+
+void set_proxy_fields(const api::ProxySpec& proxy, json::object& spec) {
+  if (!proxy.service_account.empty()) spec["serviceAccountName"] = proxy.service_account;
+  json::object& container = spec.at("containers").at(0).as_object();
+  if (!proxy.image.empty()) container["image"] = proxy.image;
+  if (!proxy.resources.empty()) container["resources"] = proxy.resources;
+}
+
+void set_placement(const api::LoadBalancer& balancer, const std::vector<api::Toleration>& additional,
+                   json::object& spec) {
+  if (!balancer.nodes.empty()) {
+    object_at(spec, "nodeSelector")[balancer.node_label()] = "true";
+    // Any value: on a shared node, the taint names the oldest load balancer.
+    array_at(spec, "tolerations")
+        .push_back(api::Toleration{.key = std::string(api::kDedicatedTaint)}.to_json());
+  }
+  for (const api::Toleration& toleration : additional)
+    array_at(spec, "tolerations").push_back(toleration.to_json());
+}
+
+}  // namespace
+
+bool is_config_map_key(std::string_view key) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  return !key.empty() && key.size() <= 253 && key != "." && !key.starts_with("..") &&
+         std::ranges::all_of(key, allowed);
+}
+
+json::object proxy_labels(const api::LoadBalancer& balancer) {
+  return {{api::kCreatedByLabel, balancer.mark()}, {api::kProxyLabel, balancer.proxy->type}};
+}
+
+std::expected<json::object, std::string> pod_template(
+    const api::LoadBalancer& balancer, const std::vector<api::Toleration>& additional_tolerations) {
+  const api::ProxySpec& proxy = *balancer.proxy;
+  const json::value given = proxy.pod_template;
+  std::vector<std::string> problems;
+  const auto container_names = check_template(proxy, api::Field(&given, "spec.proxy.template", problems));
+  for (const auto& [key, value] : proxy.config) {
+    api::Field(nullptr, "spec.proxy.config", problems).check(key, config_key_problem(proxy, key));
+  }
+  problems.erase(std::ranges::unique(problems).begin(), problems.end());
+  if (!problems.empty()) return std::unexpected(api::sample_of(problems, "; "));
+
+  const bool host_network = uses_host_network(balancer, given);
+  json::object defaults = proxy.type == kTraefik ? traefik_pod_spec(balancer, host_network)
+                                                 : config_mounts(balancer, container_names);
+  if (host_network) {
+    defaults["hostNetwork"] = true;
+    defaults["dnsPolicy"] = "ClusterFirstWithHostNet";
+  }
+  json::object pod{{"spec", std::move(defaults)}};
+  overlay(pod, proxy.pod_template);
+  if (array_at(object_at(pod, "spec"), "containers").empty()) {
+    return std::unexpected("spec.proxy.template: removes every container; leave out the null");
+  }
+  set_proxy_fields(proxy, object_at(pod, "spec"));
+  set_placement(balancer, additional_tolerations, object_at(pod, "spec"));
+  overlay(object_at(object_at(pod, "metadata"), "labels"), proxy_labels(balancer));
+
+  const std::string revision =
+      desired::digest(json::serialize(pod) + json::serialize(json::value_from(proxy.config)));
+  object_at(object_at(pod, "metadata"), "annotations")[api::kRevisionAnnotation] = revision;
+  return pod;
+}
+
+}  // namespace lbo::proxy

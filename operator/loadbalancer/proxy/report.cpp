@@ -1,0 +1,154 @@
+#include "operator/loadbalancer/proxy/report.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "operator/api/text.hpp"
+#include "operator/loadbalancer/proxy/naming.hpp"
+#include "operator/loadbalancer/proxy/render.hpp"
+#include "operator/loadbalancer/proxy/traefik.hpp"
+
+namespace lbo::proxy {
+
+namespace {
+
+/// Keeps the status far below etcd's limit on one object. `lb-operator pods` lists them all.
+constexpr std::size_t kMaxPodStatuses = 1000;
+
+api::Verdict not_ready(std::string reason, std::string message) {
+  return {false, std::move(reason), std::move(message)};
+}
+
+std::vector<std::string> port_conflicts(const api::LoadBalancer& balancer, const Situation& situation) {
+  std::vector<std::string> conflicts;
+  for (const Neighbour& neighbour : situation.neighbours) {
+    std::vector<std::string> ports;
+    for (const Port& port : situation.host_ports) {
+      const auto collides = [&](const Port& other) { return port.collides_with(other); };
+      if (std::ranges::any_of(neighbour.host_ports, collides)) ports.push_back(port.to_string());
+    }
+    if (ports.empty()) continue;
+    conflicts.push_back(std::format("{} and {} both want host port {} on {}", balancer.key(), neighbour.key,
+                                    api::sample_of(ports), api::sample_of(neighbour.shared_nodes)));
+  }
+  return conflicts;
+}
+
+/// What is wrong before any pod is looked at.
+std::optional<api::Verdict> obstacle(const api::LoadBalancer& balancer, const Situation& situation) {
+  const desired::Shortfall& shortfall = situation.shortfall;
+  if (situation.frozen)
+    return not_ready("Frozen", "the proxy is left as it is; see the condition NodesReady");
+  if (situation.invalid) return not_ready("InvalidSpec", *situation.invalid);
+  if (!shortfall.failed.empty() || !shortfall.foreign.empty()) {
+    std::vector<std::string> all = shortfall.failed;
+    for (const std::string& text : shortfall.foreign)
+      all.push_back(text + "; delete it, or rename the LoadBalancer");
+    return not_ready(shortfall.failed.empty() ? "OwnedByOther" : "ApplyFailed", api::sample_of(all, "; "));
+  }
+  if (!runs_proxy(balancer)) {
+    return not_ready(
+        "NotSupported",
+        std::format(
+            "there is no preset for {}, so no proxy is run; set spec.proxy.template, or use type traefik",
+            balancer.proxy->type));
+  }
+  if (situation.missing_account) {
+    return not_ready(
+        "ServiceAccountMissing",
+        std::format("ServiceAccount {}/{} does not exist; create it, or change spec.proxy.serviceAccountName",
+                    balancer.ns, *situation.missing_account));
+  }
+  if (const auto conflicts = port_conflicts(balancer, situation); !conflicts.empty()) {
+    return not_ready("PortConflict",
+                     api::sample_of(conflicts, "; ", 3) + "; change the ports or the nodes of one");
+  }
+  if (!situation.repelling_nodes.empty()) {
+    return not_ready("TaintNotTolerated", std::format("a taint keeps the pod off {}; tolerate it in "
+                                                      "spec.proxy.template or with --additional-tolerations",
+                                                      api::sample_of(situation.repelling_nodes)));
+  }
+  if (!shortfall.pending.empty()) return not_ready("Progressing", api::sample_of(shortfall.pending, "; "));
+  return std::nullopt;
+}
+
+api::Verdict verdict_on_pods(const api::LoadBalancer& balancer, const Situation& situation) {
+  const pods::Workload& workload = situation.workload;
+  const pods::CurrentPods& current = situation.current;
+  if (workload.uid.empty()) {
+    return not_ready("Progressing",
+                     std::format("{} {} is being created", workload.resource.kind, workload.name));
+  }
+  const std::string count = std::format("{} of {} ready", current.ready, api::counted(current.wanted, "pod"));
+  if (!current.awaited.empty()) {
+    const std::string hint = current.in_trouble ? "status.proxyStatus.podStatuses"
+                                                : std::format("the Events of {} {} if this lasts",
+                                                              workload.resource.kind, workload.name);
+    return not_ready(current.in_trouble ? "PodsNotReady" : "Progressing",
+                     std::format("{}: {}; see {}", count, api::sample_of(current.awaited), hint));
+  }
+  if (current.wanted > 0) return {true, "PodsReady", count};
+  if (workload.is_daemon_set() && !(balancer.nodes.is_pool() && balancer.nodes.replicas == 0)) {
+    return not_ready("Progressing", "no node has the load balancer's label yet");
+  }
+  return {true, "ScaledToZero", "no pod is wanted"};
+}
+
+boost::json::object pod_status_json(const pods::Pod& pod) {
+  const pods::PodState& state = pod.state;
+  boost::json::object status{{"name", pod.name},
+                             {"ready", state.ready},
+                             {"restartCount", state.restarts},
+                             {"readyContainers", state.ready_containers},
+                             {"totalContainers", state.total_containers}};
+  if (!pod.node.empty()) status["nodeName"] = pod.node;
+  if (!state.phase.empty()) status["phase"] = state.phase.view();
+  if (!state.reason.empty()) status["reason"] = state.reason.view();
+  if (!state.message.empty()) status["message"] = state.message;
+  return status;
+}
+
+boost::json::object proxy_status_json(const api::LoadBalancer& balancer, const pods::CurrentPods& current) {
+  // Signed, as they are read back.
+  boost::json::object status{{"replicas", static_cast<std::int64_t>(current.wanted)},
+                             {"totalReplicas", std::ssize(current.pods)},
+                             {"readyReplicas", static_cast<std::int64_t>(current.ready)},
+                             {"configMap", workload_name(balancer)}};
+  if (balancer.proxy && balancer.proxy->type == kTraefik)
+    status["ingressClass"] = ingress_class_name(balancer);
+  boost::json::array statuses;
+  for (const pods::PodPtr& pod : current.pods | std::views::take(kMaxPodStatuses))
+    statuses.push_back(pod_status_json(*pod));
+  if (!statuses.empty()) status["podStatuses"] = std::move(statuses);
+  return status;
+}
+
+}  // namespace
+
+const api::Taint* repelling_taint(const api::Node& node, const std::vector<api::Toleration>& tolerations) {
+  const auto found = std::ranges::find_if(node.taints, [&](const api::Taint& taint) {
+    // The DaemonSet controller tolerates a node's conditions by itself, or they pass.
+    return taint.repels() && !taint.key.view().starts_with("node.kubernetes.io/") &&
+           std::ranges::none_of(tolerations,
+                                [&](const api::Toleration& one) { return one.tolerates(taint); });
+  });
+  return found == node.taints.end() ? nullptr : &*found;
+}
+
+ProxyReport make_report(const api::LoadBalancer& balancer, const Situation& situation) {
+  const bool left_running = (situation.frozen || situation.invalid) && !situation.workload.uid.empty();
+  if (!balancer.proxy && !left_running) return {.ready = {true, "NoProxyRequested", "spec.proxy is not set"}};
+
+  const std::optional<api::Verdict> blocked = obstacle(balancer, situation);
+  ProxyReport report{.ready = blocked ? *blocked : verdict_on_pods(balancer, situation)};
+  if (balancer.proxy && balancer.proxy->has_port_ranges) {
+    report.ready.message += "; spec.proxy.portRanges is stored but not acted on";
+  }
+  if (left_running || (runs_proxy(balancer) && !situation.frozen && !situation.invalid)) {
+    report.status = proxy_status_json(balancer, situation.current);
+    report.accessible = situation.current.ready > 0;
+  }
+  return report;
+}
+
+}  // namespace lbo::proxy

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operator/api/node.hpp"
+#include "operator/desired/desired_sets.hpp"
+#include "operator/loadbalancer/proxy/ports.hpp"
+#include "operator/loadbalancer/proxy/proxy_controller.hpp"
+#include "operator/pods/current_pods.hpp"
+
+namespace lbo::proxy {
+
+/// Another load balancer that has some of the same nodes.
+struct Neighbour {
+  std::string key;
+  std::vector<std::string> shared_nodes;
+  Ports host_ports;
+};
+
+/// All that a report is made from.
+struct Situation {
+  bool frozen = false;
+  /// Why the spec cannot be rendered.
+  std::optional<std::string> invalid;
+  desired::Shortfall shortfall;
+  std::optional<std::string> missing_account;
+
+  pods::Workload workload;
+  pods::CurrentPods current;
+  Ports host_ports;
+  std::vector<Neighbour> neighbours;
+  /// `edge-1 (key=value:NoSchedule)`, for the nodes whose taints keep the pod away.
+  std::vector<std::string> repelling_nodes;
+};
+
+/// The first taint that keeps a DaemonSet's pod off the node.
+[[nodiscard]] const api::Taint* repelling_taint(const api::Node& node,
+                                                const std::vector<api::Toleration>& tolerations);
+
+[[nodiscard]] ProxyReport make_report(const api::LoadBalancer& balancer, const Situation& situation);
+
+}  // namespace lbo::proxy

@@ -14,8 +14,12 @@ namespace informer::http {
 
 namespace {
 
+template <auto Free>
+struct FreeWith {
+  void operator()(auto* object) const { Free(object); }
+};
 template <class T, auto Free>
-using Owned = std::unique_ptr<T, decltype([](T* object) { Free(object); })>;
+using Owned = std::unique_ptr<T, FreeWith<Free>>;
 using Certificate = Owned<X509, X509_free>;
 using Loaded = std::expected<void, std::string>;
 

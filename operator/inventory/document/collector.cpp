@@ -46,6 +46,7 @@ void Collector::add(const Entry& entry) {
     if (host.disputed) document_.problems.add(hostname, "", entry.doubt);
     for (const Entry::Label& label : entry.labels) add_label(host, hostname, label);
     host.labels.shrink_to_fit();
+    count_stored(host.name);
     document_.hosts.push_back(std::move(host));
   }
 }
@@ -75,9 +76,15 @@ void Collector::add_label(Host& host, std::string_view hostname, const Entry::La
 }
 
 kube::Symbol Collector::intern(std::string_view text) {
-  const auto stored = texts_.insert(kube::Symbol(text)).first;
+  const auto [stored, is_new] = texts_.insert(kube::Symbol(text));
+  if (is_new) count_stored(text);
   check_count(texts_.size(), kMaxDifferentTexts, "different keys and values");
   return *stored;
+}
+
+void Collector::count_stored(std::string_view text) {
+  check_count(stored_bytes_ += text.size(), kMaxStoredBytes,
+              "bytes of hostnames and different keys and values");
 }
 
 void Collector::merge_duplicates() {

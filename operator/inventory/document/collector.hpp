@@ -12,9 +12,10 @@ namespace lbo::inventory::document {
 
 inline constexpr std::size_t kMaxHosts = 100'000;
 inline constexpr std::size_t kMaxLabelsPerHost = 1'000;
-inline constexpr std::size_t kMaxLabels = 1'000'000;
+inline constexpr std::size_t kMaxLabels = 500'000;
 /// Keys and values are stored once each, so the different ones are what costs memory.
 inline constexpr std::size_t kMaxDifferentTexts = 100'000;
+inline constexpr std::size_t kMaxStoredBytes = std::size_t{8} << 20;
 
 /// One host as a format gives it, before any check.
 struct Entry {
@@ -44,6 +45,7 @@ class Collector {
   void count(const Entry& entry);
   void add_label(Host& host, std::string_view hostname, const Entry::Label& label);
   kube::Symbol intern(std::string_view text);
+  void count_stored(std::string_view text);
   void merge_duplicates();
 
   struct ByIdentity {
@@ -56,6 +58,7 @@ class Collector {
   Document document_;
   std::size_t entries_ = 0;
   std::size_t labels_ = 0;
+  std::size_t stored_bytes_ = 0;
   std::unordered_set<kube::Symbol, ByIdentity> texts_;
 };
 

@@ -12,17 +12,19 @@ namespace {
 
 constexpr std::string_view kDelimiters = ",;\t|";
 constexpr int kMaxTitleRows = 100;
+constexpr std::size_t kMaxTitleBytes = std::size_t{1} << 20;
 
 bool is_hostname_heading(const std::string& cell) {
   return lower_case(cell) == "hostname";
 }
 
-std::optional<CsvRows> rows_at_header(std::string_view text, char delimiter, std::size_t least_columns) {
-  CsvRows rows(text, delimiter);
+/// How many rows there are up to and with the header, if this delimiter finds one.
+std::optional<int> rows_to_header(std::string_view text, char delimiter, std::size_t least_columns) {
+  CsvRows rows(text.substr(0, kMaxTitleBytes), delimiter);
   for (int titles = 0; titles <= kMaxTitleRows && rows.next(); ++titles) {
     const CsvRow& row = rows.row();
     if (!row.fault.empty() || row.cells.size() < least_columns) continue;
-    if (std::ranges::any_of(row.cells, is_hostname_heading)) return rows;
+    if (std::ranges::any_of(row.cells, is_hostname_heading)) return titles + 1;
   }
   return std::nullopt;
 }
@@ -32,7 +34,11 @@ std::optional<CsvRows> rows_at_header(std::string_view text, char delimiter, std
 CsvRows find_header(std::string_view text) {
   for (const std::size_t least_columns : {2U, 1U}) {
     for (const char delimiter : kDelimiters) {
-      if (auto rows = rows_at_header(text, delimiter, least_columns)) return std::move(*rows);
+      const auto count = rows_to_header(text, delimiter, least_columns);
+      if (!count) continue;
+      CsvRows rows(text, delimiter);
+      for (int i = 0; i < *count; ++i) rows.next();
+      if (std::ranges::any_of(rows.row().cells, is_hostname_heading)) return rows;
     }
   }
   throw Refusal(

@@ -123,6 +123,7 @@ void check_content(std::string_view text) {
   }
   const std::string start = lower_case(trimmed(text).substr(0, kMaxTextSize));
   if (start.empty()) throw Refusal("the document is empty; supply the list of hosts");
+  if (start.starts_with("```")) throw Refusal("the document is in a Markdown fence; remove the ``` lines");
   if (start.starts_with("<!doctype") || start.starts_with("<html") || start.starts_with("<?xml")) {
     throw Refusal("the document is HTML or XML, perhaps a login page; give the address of the raw file");
   }
@@ -142,6 +143,8 @@ std::string decode_text(std::string bytes) {
 std::string_view trimmed(std::string_view text) {
   static constexpr std::array kBlanks{" "sv,      "\t"sv,     "\n"sv,     "\u00A0"sv,
                                       "\u200B"sv, "\u202F"sv, "\u3000"sv, kByteOrderMark};
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (!text.empty() && is_visible(text.front()) && is_visible(text.back())) return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : kBlanks) {

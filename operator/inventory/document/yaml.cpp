@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <array>
 #include <istream>
 #include <map>
 #include <streambuf>
+#include <utility>
 
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
@@ -29,6 +31,7 @@ class MeteredInput final : public std::streambuf {
 
  private:
   int_type underflow() override {
+    if (rest_.empty()) rest_ = std::exchange(trailer_, {});
     if (rest_.empty()) return traits_type::eof();
     const std::size_t size = rest_.copy(buffer_.data(), buffer_.size());
     rest_.remove_prefix(size);
@@ -41,6 +44,8 @@ class MeteredInput final : public std::streambuf {
   }
 
   std::string_view rest_;
+  /// yaml-cpp takes the end of the input for a closing quote if it comes after a line end.
+  std::string_view trailer_ = "\n#";
   std::array<char, 4096> buffer_{};
   std::size_t lookahead_ = 0;
 };
@@ -61,7 +66,12 @@ class YamlEvents final : public YAML::EventHandler {
   using Anchor = YAML::anchor_t;
   using Style = YAML::EmitterStyle::value;
 
-  void OnDocumentStart(const Mark&) override { count(); }
+  void OnDocumentStart(const Mark& mark) override {
+    // At a stray comma or bracket, yaml-cpp reports empty documents for ever.
+    if (std::exchange(document_start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "stray character");
+    count();
+  }
   void OnDocumentEnd() override { anchors_.clear(); }
   void OnAnchor(const Mark&, const std::string& name) override { reserve(name.size()); }
 
@@ -139,9 +149,18 @@ class YamlEvents final : public YAML::EventHandler {
   MeteredInput& input_;
   std::map<Anchor, Value> anchors_;
   std::vector<Anchor> open_anchors_;
+  int document_start_ = -1;
   std::size_t values_ = 0;
   std::size_t anchored_bytes_ = 0;
 };
+
+/// yaml-cpp's own words do not point at the causes that cannot be seen in an editor.
+std::string remedy_for(const YAML::Exception& error, std::string_view text) {
+  if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) return "close the open quote, or supply the whole document";
+  if (text.contains("\n\t")) return "indent with spaces, not tabs";
+  if (text.contains("\u00A0")) return "replace the non-breaking spaces with plain ones";
+  return "correct it, or spec.format";
+}
 
 }  // namespace
 
@@ -154,8 +173,9 @@ void read_yaml(std::string_view text, Collector& hosts) {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(events)) continue;
   } catch (const YAML::Exception& error) {
-    throw Refusal("line {} is not valid YAML ({}); correct it, or spec.format", error.mark.line + 1,
-                  error.msg.substr(0, kMaxTextSize));
+    const auto lines = std::ranges::count(text, '\n') + (text.ends_with('\n') ? 0 : 1);
+    throw Refusal("line {} is not valid YAML ({}); {}", std::min<std::ptrdiff_t>(error.mark.line + 1, lines),
+                  error.msg.substr(0, kMaxTextSize), remedy_for(error, text));
   }
   if (!list.saw_list()) throw Refusal("the document is empty; supply the list of hosts");
   if (list.ends_abruptly() && !text.ends_with('\n')) {

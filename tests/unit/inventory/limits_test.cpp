@@ -54,6 +54,19 @@ TEST(Limits, WhatWouldFillTheMemoryIsRefused) {
   EXPECT_THAT(outline(Format::Json, "[[" + numbered("0,", 20'001) + "]]"), refused_for("over 20000 values"));
 }
 
+TEST(Limits, LabelsAndStoredTextAreBoundedOverAllHosts) {
+  const document::KeyPolicy allow_all = [](std::string_view) { return std::optional<std::string>(); };
+  const auto add_repeatedly = [&](const document::Entry& entry, std::size_t times) {
+    document::Collector hosts(allow_all);
+    for (std::size_t i = 0; i < times; ++i) hosts.add(entry);
+  };
+  const std::string long_name(250, 'h');
+  EXPECT_THAT([&] { add_repeatedly({.hostname = long_name}, 34'000); },
+              testing::ThrowsMessage<std::exception>(HasSubstr("bytes of hostnames")));
+  EXPECT_THAT([&] { add_repeatedly({.labels = std::vector<document::Entry::Label>(1000)}, 501); },
+              testing::ThrowsMessage<std::exception>(HasSubstr("over 500000 labels")));
+}
+
 TEST(Limits, DamagedDocumentsGiveValidLabelsOrAMessage) {
   const std::vector<std::pair<Format, std::string>> samples{
       {Format::Csv, "Title\r\nhostname;rack;zone\r\n\"a\";07;\"x\"\r\nb;r2;\r\n"},

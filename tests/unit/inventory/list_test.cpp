@@ -82,6 +82,20 @@ TEST(Yaml, AMissingDashOrABadIndentIsRefused) {
   EXPECT_THAT(yaml("- hostname: a\n labels: {}\n"), refused_for("line 2 is not valid YAML"));
 }
 
+TEST(Yaml, CausesThatAreHardToSeeAreNamed) {
+  EXPECT_THAT(yaml("- hostname: a\n\tlabels:\n\t\track: r1\n"), refused_for("not tabs"));
+  EXPECT_THAT(yaml("- hostname:\u00A0a\n  labels:\n    rack: r1\n"), refused_for("non-breaking"));
+  EXPECT_THAT(yaml("```yaml\n- hostname: a\n```\n"), refused_for("Markdown"));
+}
+
+TEST(Yaml, AStrayCommaIsASyntaxError) {
+  EXPECT_THAT(yaml("[{hostname: a}],\n"), refused_for("line 1 is not valid YAML"));
+}
+
+TEST(Yaml, AnOpenQuoteDoesNotSwallowTheHostsAfterIt) {
+  EXPECT_THAT(yaml("- hostname: a\n  labels:\n    rack: 'r1\n- hostname: b\n"), refused_for("open quote"));
+}
+
 TEST(Yaml, ACutThatLeavesAHostUnfinishedIsRefused) {
   const std::string first = "- hostname: a\n  labels: {rack: r1}\n";
   for (const std::string rest :

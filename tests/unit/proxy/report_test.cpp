@@ -1,0 +1,80 @@
+#include "operator/loadbalancer/proxy/report.hpp"
+
+#include <gmock/gmock.h>
+
+#include "builders.hpp"
+
+namespace lbo::proxy {
+namespace {
+
+using testing::balancer_with;
+using ::testing::HasSubstr;
+
+constexpr const char* kTraefikOnOneNode = R"({"nodes":{"names":["edge-1"]},"proxy":{"type":"traefik"}})";
+
+Situation serving() {
+  const pods::Workload workload{api::kDaemonSets, "web", "public-proxy", "ds-1"};
+  return {.workload = workload,
+          .current = pods::current_pods(workload, {testing::pod_with()}, {"edge-1"}),
+          .host_ports = {{80, "TCP", "192.0.2.1"}}};
+}
+
+TEST(Report, GivesTheReasonThatComesFirst) {
+  const std::pair<const char*, void (*)(Situation&)> cases[] = {
+      {"PodsReady", [](Situation&) {}},
+      {"Frozen", [](Situation& s) { s.frozen = true; }},
+      {"InvalidSpec", [](Situation& s) { s.invalid = "x"; }},
+      {"ApplyFailed", [](Situation& s) { s.shortfall = {.foreign = {"a"}, .failed = {"b"}}; }},
+      {"OwnedByOther", [](Situation& s) { s.shortfall = {.foreign = {"a"}, .pending = {"b"}}; }},
+      {"ServiceAccountMissing", [](Situation& s) { s.missing_account = "x"; }},
+      {"PortConflict", [](Situation& s) { s.neighbours = {{"web/b", {"edge-1"}, {{80}}}}; }},
+      {"PodsReady",
+       [](Situation& s) {
+         s.neighbours = {{"web/b", {"edge-1"}, {{80, "UDP"}, {80, "TCP", "192.0.2.2"}, {81}}}};
+       }},
+      {"TaintNotTolerated", [](Situation& s) { s.repelling_nodes = {"edge-2"}; }},
+      {"Progressing", [](Situation& s) { s.workload.uid = ""; }},
+      {"Progressing", [](Situation& s) { s.current.awaited = {"x"}; }},
+      {"PodsNotReady", [](Situation& s) { s.current = {.ready = 1, .awaited = {"x"}, .in_trouble = true}; }},
+  };
+  for (const auto& [reason, change] : cases) {
+    Situation situation = serving();
+    change(situation);
+    const ProxyReport report = make_report(balancer_with(kTraefikOnOneNode), situation);
+    EXPECT_EQ(report.ready.reason, reason);
+    EXPECT_EQ(report.ready.ok, report.ready.reason == "PodsReady") << reason;
+    EXPECT_TRUE(report.accessible) << reason;
+  }
+}
+
+TEST(Report, NoPodIsReadyOnlyIfNoneWasAskedFor) {
+  const Situation empty{.workload = serving().workload};
+  EXPECT_FALSE(make_report(balancer_with(kTraefikOnOneNode), empty).ready.ok);
+  const auto report = make_report(
+      balancer_with(
+          R"({"nodes":{"selector":{"matchLabels":{"a":"b"}},"replicas":0},"proxy":{"type":"traefik"}})"),
+      empty);
+  EXPECT_EQ(report.ready.reason, "ScaledToZero");
+  EXPECT_FALSE(report.accessible);
+}
+
+TEST(Report, SaysWhatIsNotRun) {
+  const auto report =
+      make_report(balancer_with(R"({"proxy":{"type":"nginx","portRanges":[{"start":1,"end":2}]}})"), {});
+  EXPECT_EQ(report.ready.reason, "NotSupported");
+  EXPECT_THAT(report.ready.message, HasSubstr("portRanges"));
+  EXPECT_TRUE(report.status.empty());
+  EXPECT_EQ(make_report(balancer_with("{}"), {}).ready.reason, "NoProxyRequested");
+}
+
+TEST(Report, OnlyAnUntoleratedHardTaintRepels) {
+  api::Node node;
+  node.taints = {{"a", "", "PreferNoSchedule"},
+                 {"node.kubernetes.io/not-ready", "", "NoExecute"},
+                 {"b", "", "NoSchedule"}};
+  EXPECT_EQ(repelling_taint(node, {}), &node.taints.back());
+  EXPECT_EQ(repelling_taint(node, {{.key = "b"}}), nullptr);
+}
+
+}  // namespace
+}  // namespace lbo::proxy

@@ -94,7 +94,10 @@ informer::http::Task<void> serve_visitor(std::shared_ptr<Site> site, std::shared
   visitor->close_after(kRequestTime);
   std::string received;
   std::optional<std::string> answer;
-  while (!answer && co_await receive(*visitor, received)) answer = answer_request(received, site->routes);
+  while (co_await receive(*visitor, received)) {
+    answer = answer_request(received, site->routes);
+    if (answer) break;
+  }
   site->waiting.leave(visitor);
   if (!answer) co_return;
 

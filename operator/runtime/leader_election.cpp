@@ -61,7 +61,8 @@ class LeaderElector::Campaign {
         co_await changed_.wait();
         continue;
       }
-      if (co_await look(timeout()) && election_.may_claim(uptime())) co_await claim();
+      const bool seen = co_await look(timeout());
+      if (seen && election_.may_claim(uptime())) co_await claim();
       if (leading()) break;
       if (const std::string rival = election_.rival(); !rival.empty() && rival != announced) {
         log::info({.object = title_, .reason = "Standby"}, "standing by, as " + rival + " leads");
@@ -90,12 +91,14 @@ class LeaderElector::Campaign {
     election_.resign();
     changed_.notify_all();
     const auto patience = std::chrono::steady_clock::now() + kInFlightPatience;
-    while (claim_in_flight_ && co_await changed_.wait_until(patience)) continue;
+    while (claim_in_flight_ && std::chrono::steady_clock::now() < patience)
+      co_await changed_.wait_until(patience);
     // A claim without a reply may have landed, so only the server knows whether the lease is ours.
     if (!std::exchange(ever_claimed_, false)) co_return;
     const Uptime end = uptime() + kReleaseTime;
-    while (uptime() < end && co_await look(end - uptime())) {
-      if (!election_.lease() || election_.lease()->holder() != identity_) co_return;
+    while (uptime() < end) {
+      const bool seen = co_await look(end - uptime());
+      if (!seen || !election_.lease() || election_.lease()->holder() != identity_) co_return;
       const auto freed =
           co_await client_.put(target(), election_.lease()->released(std::chrono::system_clock::now()),
                                call_options(end - uptime()));
@@ -157,8 +160,10 @@ class LeaderElector::Campaign {
   }
 
   Task<void> renew() {
-    if (co_await claim() || !leading()) co_return;
-    if (co_await look(timeout()) && leading()) co_await claim();
+    const bool up_to_date = co_await claim();
+    if (up_to_date || !leading()) co_return;
+    const bool seen = co_await look(timeout());
+    if (seen && leading()) co_await claim();
   }
 
   informer::kube::Client& client_;

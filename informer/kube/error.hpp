@@ -33,6 +33,8 @@ struct Error {
   [[nodiscard]] bool not_found() const { return code == 404; }
   [[nodiscard]] bool conflict() const { return code == 409; }
   [[nodiscard]] bool gone() const { return code == 410; }
+  /// Whether the same request may well work a moment later.
+  [[nodiscard]] bool transient() const { return kind == Kind::Network || code == 429 || code >= 500; }
   [[nodiscard]] bool dry_run() const { return kind == Kind::DryRun; }
 };
 

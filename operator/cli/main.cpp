@@ -1,1 +1,56 @@
-int main() {}
+#include <iostream>
+
+#include "operator/cli/commands.hpp"
+#include "operator/cli/connect.hpp"
+#include "operator/cli/embedded.hpp"
+#include "operator/cli/output.hpp"
+#include "operator/cli/pods_command.hpp"
+
+namespace lbo::cli {
+namespace {
+
+int run_command(Options options) {
+  const auto give_up = [&](std::string_view why) {
+    print_warning(why);
+    return error_exit_code(options.command);
+  };
+  if (options.command == Command::Crds)
+    return std::cout << kCrds << std::flush ? 0 : give_up("cannot write the CRDs");
+
+  log::configure(options.log_level, options.log_format);
+  auto config = kube::load_config(options.connection);
+  if (!config) return give_up(config.error());
+  options.context_namespace = config->default_namespace;
+  if (options.own_namespace.empty()) options.own_namespace = options.context_namespace;
+
+  http::EventLoop loop;
+  if (options.command == Command::Run) return run_operator(loop, std::move(*config), options);
+  const auto connected = connect(loop.executor(), std::move(*config), options);
+  if (!connected) return give_up(connected.error());
+  kube::Client& client = **connected;
+  switch (options.command) {
+    case Command::Plan:
+      return loop.finish(run_plan(client, options));
+    case Command::Explain:
+      return loop.finish(run_explain(client, options));
+    case Command::MarkNode:
+      return loop.finish(run_mark_node(client, options));
+    case Command::Cleanup:
+      return loop.finish(run_cleanup(client, options));
+    default:
+      return run_pods(loop, client, {options.subject, options.own_namespace, options.wait, options.timeout});
+  }
+}
+
+}  // namespace
+}  // namespace lbo::cli
+
+int main(int argc, char** argv) {
+  try {
+    auto options = lbo::cli::parse_options(argc, argv);
+    return options ? lbo::cli::run_command(std::move(*options)) : options.error();
+  } catch (const std::exception& bug) {
+    lbo::cli::print_warning(std::string("internal error: ") + bug.what());
+    return 2;
+  }
+}

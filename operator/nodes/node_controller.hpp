@@ -32,8 +32,8 @@ class NodeController {
   /// is released.
   void put(std::shared_ptr<Source> source);
   void drop(const std::string& id);
-  /// Keeps one source on the board for each object of a kind, from now on. `make(object)` gives the source
-  /// for a new object or a new spec, and `gone(object)` hears of each one that is dropped.
+  /// Keeps one source on the board for each object of a kind, from now on. `make(object, previous)` gives the
+  /// source for a new object or a new spec, and `gone(object)` hears of each one that is dropped.
   template <class T>
   void follow(const kube::Resource& kind, informer::Informer<T>& objects, auto make, auto gone) {
     const auto handle = [=, this](const informer::Change<T>& change) {
@@ -41,7 +41,7 @@ class NodeController {
         drop(source_id(kind, change.latest().key()));
         gone(change.latest());
       } else if (!change.before || change.before->generation != change.after->generation) {
-        put(make(*change.after));
+        put(make(*change.after, board_.find(source_id(kind, change.after->key()))));
       }
     };
     for (const auto& object : objects.cache().all()) handle({nullptr, object});
@@ -55,8 +55,6 @@ class NodeController {
 
   /// Settled, so it agrees with the caches. Only after `start`.
   const Board& board();
-  /// As `Board::is_busy`, without settling; safe to call from a listener.
-  [[nodiscard]] bool is_busy(std::string_view id) const { return board_.is_busy(id); }
   Activity take_activity(const std::string& id);
 
  private:

@@ -56,16 +56,21 @@ StatusReporter::StatusReporter(runtime::Environment& environment, NodeController
       controller_(environment, name_, kind.kind, environment.workers,
                   [this](const auto& item) { return reconcile(item); }) {
   nodes.on_source(stage, [this](Source& source) { touch(source.key()); });
+  auto& pending = environment.metrics.gauge(
+      {"lb_operator_pending_statuses", "Objects whose status may be out of date."}, {{"controller", name_}});
+  environment.metrics.before_scrape([this, &pending] {
+    pending.Set(static_cast<double>(
+        std::ranges::count_if(paces_, [](const auto& entry) { return entry.second.touched; })));
+  });
   // No key comes in before the nodes have started.
   controller_.start();
 }
 
 void StatusReporter::touch(const std::string& key) {
   if (!nodes_.started()) return;
-  const auto pace = paces_.find(key);
-  const auto now = std::chrono::steady_clock::now();
-  controller_.enqueue_after(
-      key, pace == paces_.end() ? http::Duration() : pace->second.last_look + kStatusPace - now);
+  Pace& pace = paces_[key];
+  pace.touched = true;
+  controller_.enqueue_after(key, pace.last_look + kStatusPace - std::chrono::steady_clock::now());
 }
 
 http::Task<runtime::Outcome> StatusReporter::reconcile(const workqueue::Queue::Item& item) {

@@ -10,16 +10,9 @@
 #include "operator/api/condition.hpp"
 #include "operator/api/custom_object.hpp"
 #include "operator/nodes/node_controller.hpp"
+#include "operator/nodes/status.hpp"
 
 namespace lbo::nodes {
-
-/// A source's status as it should be.
-struct Status {
-  /// All but `observedGeneration` and `conditions`.
-  boost::json::object fields;
-  /// The last one is `Ready`.
-  std::vector<api::Condition> conditions;
-};
 
 /// Tells people how the sources of one kind are doing: status, Events, log lines and metrics. A status is
 /// written only if it changed, and a burst of changes makes one write.
@@ -58,6 +51,7 @@ class StatusReporter {
   struct Pace {
     std::chrono::steady_clock::time_point last_look;
     std::optional<std::chrono::steady_clock::time_point> busy_since;
+    bool touched = false;
   };
 
   StatusReporter(runtime::Environment& environment, NodeController& nodes, Source::Stage stage,

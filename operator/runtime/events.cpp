@@ -18,10 +18,6 @@ constexpr std::size_t kSeriesRemembered = 1000;
 constexpr std::chrono::minutes kSeriesLifetime{6};
 constexpr int kEventAttempts = 5;
 
-bool is_passing(const kube::Error& error) {
-  return error.kind == kube::Error::Kind::Network || error.code == 429 || error.code >= 500;
-}
-
 }  // namespace
 
 struct EventRecorder::Series {
@@ -113,7 +109,7 @@ http::Task<void> EventRecorder::run() {
     Series& series = *queue_.front();
     series.queued = false;
     auto sent = co_await send(series);
-    for (int attempt = 1; !sent && is_passing(sent.error()) && attempt < kEventAttempts; ++attempt) {
+    for (int attempt = 1; !sent && sent.error().transient() && attempt < kEventAttempts; ++attempt) {
       co_await http::sleep_for(std::chrono::milliseconds(100 << attempt));
       sent = co_await send(series);
     }

@@ -39,6 +39,8 @@ class EventRecorder {
   void normal(const Subject& subject, std::string_view reason, std::string_view note);
   void warning(const Subject& subject, std::string_view reason, std::string_view note);
 
+  [[nodiscard]] std::size_t queued() const { return queue_.size(); }
+
   /// Never returns.
   http::Task<void> run();
   /// Waits until all is sent, or the deadline.

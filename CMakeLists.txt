@@ -24,6 +24,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
+enable_testing()
 add_subdirectory(workqueue)
 add_subdirectory(informer)
 add_subdirectory(operator)

@@ -13,6 +13,7 @@ function(lbo_unit_test folder)
   # Optimising the tests costs far more time than it saves.
   target_compile_options(${folder}_test PRIVATE -O0 -U_FORTIFY_SOURCE)
   add_dependencies(unit_tests ${folder}_test)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()
 
 lbo_unit_test(workqueue workqueue)

@@ -1,0 +1,87 @@
+# The work is done by CMake and by the scripts in hack/. `make help` lists the targets.
+
+ifeq ($(shell command -v git),)
+$(error git is needed and is not on PATH; get it from https://git-scm.com/downloads)
+endif
+
+PRESET ?= release
+JOBS ?= $(shell nproc)
+BUILD_TOOLS := .tools/build/installed.yml
+TEST_TOOLS := .tools/test/installed.yml
+LINT_TOOLS := .tools/lint/installed.yml
+CMAKE := .tools/build/bin/cmake
+PYTHON := .tools/test/bin/python
+export LB_OPERATOR := $(CURDIR)/build/$(PRESET)/lb-operator
+
+ifdef K8S
+TEST_TOOLS += .tools/kubernetes-$(K8S)/installed.yml
+export K8S_BIN := $(CURDIR)/.tools/kubernetes-$(K8S)/bin
+endif
+
+.NOTPARALLEL:
+.PHONY: build program demo test unit-test integration-test lint format image-test promtool-test \
+        bench soak fuzz install clean help
+
+build: program ## Build build/lb-operator. PRESET=release|sanitize|dev
+	@ln -sf $(PRESET)/lb-operator build/lb-operator
+
+demo: build $(TEST_TOOLS) ## Show it at work on a throwaway control plane. KEEP=1 stays up
+	@$(PYTHON) -m hack.demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+test: unit-test integration-test ## Run the unit and integration tests. K8S=1.30.3 picks the API server
+
+unit-test: build/$(PRESET)/build.ninja ## Run the GoogleTest unit tests
+	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target unit_tests
+	.tools/build/bin/ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+
+integration-test: build $(TEST_TOOLS) ## Run the tests against a real API server. ARGS go to pytest
+	$(PYTHON) -m pytest -n 3 $(ARGS)
+
+lint: build/$(PRESET)/build.ninja $(LINT_TOOLS) ## Check formatting, lint and types
+	.tools/lint/bin/python hack/lint.py --build build/$(PRESET)
+
+format: $(LINT_TOOLS) ## Format C++ and Python in place
+	.tools/lint/bin/python hack/lint.py --format
+
+image-test: $(TEST_TOOLS) ## Build the image, and reconcile a LoadBalancer from inside it
+	hack/image-test
+
+promtool-test: build $(TEST_TOOLS) ## Check the metrics and the alerts with promtool
+	hack/promtool-test
+
+bench: build $(TEST_TOOLS) ## Measure against the bare API server. ARGS go to the benchmark
+	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target micro_benchmarks
+	build/$(PRESET)/tests/bench/micro_benchmarks
+	$(PYTHON) -m hack.bench $(ARGS)
+
+soak: build $(TEST_TOOLS) ## Mix faults, edits and node churn for 15 minutes
+	$(PYTHON) -m hack.soak $(ARGS)
+
+fuzz: $(BUILD_TOOLS) $(LINT_TOOLS) ## Run the libFuzzer targets. ARGS are seconds, then targets
+	hack/fuzz $(ARGS)
+
+install: build ## Install the program and the two libraries. PREFIX=/usr/local
+	$(CMAKE) --install build/$(PRESET) $(if $(PREFIX),--prefix $(PREFIX))
+
+clean: ## Remove what was built, but not the tools
+	rm -rf build
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 18
+
+program: build/$(PRESET)/build.ninja
+	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target lb-operator
+
+build/$(PRESET)/build.ninja: $(BUILD_TOOLS) CMakePresets.json
+	$(CMAKE) --preset $(PRESET)
+
+$(BUILD_TOOLS): environment.yml
+	@hack/install-tools $< $(@D)
+
+.tools/%/installed.yml: hack/environments/%.yml
+	@hack/install-tools $< $(@D)
+
+.tools/kubernetes-%/installed.yml:
+	@mkdir -p .tools
+	@printf 'channels: [conda-forge, nodefaults]\ndependencies: [kubernetes-server=$*]\n' > $(@D).yml
+	@hack/install-tools $(@D).yml $(@D)

@@ -33,9 +33,6 @@ std::expected<void, std::string> validate(const LeaseOptions& options) {
   if (options.lease_duration <= options.renew_deadline) {
     return std::unexpected("--leader-elect-lease-duration must be more than --leader-elect-renew-deadline");
   }
-  if (options.ns.empty() || options.name.empty()) {
-    return std::unexpected("the Lease needs a name and a namespace; pass --namespace");
-  }
   return {};
 }
 

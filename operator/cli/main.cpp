@@ -22,6 +22,8 @@ int run_command(Options options) {
   if (!config) return give_up(config.error());
   options.context_namespace = config->default_namespace;
   if (options.own_namespace.empty()) options.own_namespace = options.context_namespace;
+  options.lease.ns = options.own_namespace;
+  if (const auto valid = runtime::validate(options.lease); !valid) return give_up(valid.error());
 
   http::EventLoop loop;
   if (options.command == Command::Run) return run_operator(loop, std::move(*config), options);

@@ -26,11 +26,7 @@ Manager::Manager(const http::Executor& executor, kube::Client& client, runtime::
       balancers_(environment_, nodes_, options.proxy),
       stop_requested_(executor) {
   // A dry run writes nothing, so it must neither take the lease nor wait for it.
-  if (options.leader_elect && !options.dry_run) {
-    runtime::LeaseOptions lease = options.lease;
-    lease.ns = options.own_namespace;
-    elector_.emplace(executor, client, std::move(lease));
-  }
+  if (options.leader_elect && !options.dry_run) elector_.emplace(executor, client, options.lease);
   auto& leading =
       metrics.gauge({"leader_election_master_status", "1 if this process may write, 0 on a standby."},
                     {{"name", options.lease.name}});

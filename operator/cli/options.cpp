@@ -211,8 +211,6 @@ std::expected<Options, int> parse_options(int argc, const char* const* argv) {
   add_commands(app, options);
   try {
     app.parse(argc, argv);
-    if (const auto valid = runtime::validate(options.lease); !valid)
-      throw CLI::ValidationError(valid.error());
   } catch (const CLI::Success& request) {
     return std::unexpected(app.exit(request));
   } catch (const CLI::ParseError& mistake) {

@@ -17,6 +17,12 @@ from .tools import operator_binary
 from .wait import TIMEOUT
 
 _SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|WARNING: ThreadSanitizer|: runtime error: ")
+_OUTSTANDING_WORK = (
+    "workqueue_depth",
+    "controller_runtime_active_workers",
+    "lb_operator_pending_statuses",
+    "lb_operator_pending_events",
+)
 _FULLY_WATCHED = (NODE, LOAD_BALANCER, NODE_PROFILE, HOST_INVENTORY)
 
 
@@ -144,12 +150,12 @@ class Operator:
         self.process.wait_until(self._is_settled, "the operator to settle", timeout)
 
     def _is_settled(self) -> bool:
-        # Idle with the same counters before and after the lists, it cannot have written in between.
+        # Idle with the same count of work before and after the lists, it cannot have written in between.
         before = self.metrics()
         if not _is_idle(before) or not all(self._has_seen(kind, before) for kind in _FULLY_WATCHED):
             return False
         after = self.metrics()
-        return _is_idle(after) and _activity(before) == _activity(after)
+        return _is_idle(after) and after.value("workqueue_adds_total") == before.value("workqueue_adds_total")
 
     def _has_seen(self, kind: Kind, metrics: Metrics) -> bool:
         versions = [int(item["metadata"]["resourceVersion"]) for item in self._api.items(kind)]
@@ -159,9 +165,4 @@ class Operator:
 
 
 def _is_idle(metrics: Metrics) -> bool:
-    return metrics.value("workqueue_depth") + metrics.value("controller_runtime_active_workers") == 0
-
-
-def _activity(metrics: Metrics) -> tuple[float, float]:
-    requests = metrics.series("rest_client_requests_total", method="POST")
-    return metrics.value("workqueue_adds_total"), sum(one.value for one in requests)
+    return not any(map(metrics.value, _OUTSTANDING_WORK))

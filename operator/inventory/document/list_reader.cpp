@@ -23,7 +23,8 @@ void ListReader::open(Value::Kind container) {
   if (open_.empty()) {
     if (container != Value::Kind::List) refuse_root();
     if (std::exchange(saw_list_, true)) {
-      throw Refusal("the file holds a second document; remove the --- between the lists");
+      throw Refusal(
+          "the file holds a second document; make it one list, evenly indented, with no --- inside");
     }
   }
   if (open_.size() == kMaxDepth) {

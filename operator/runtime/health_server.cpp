@@ -122,8 +122,11 @@ informer::http::Task<void> serve_visitor(std::shared_ptr<Site> site, std::shared
 
 informer::http::Task<void> accept_visitors(std::shared_ptr<Site> site) {
   while (site->acceptor.is_open()) {
-    auto [error, socket] = co_await site->acceptor.async_accept(asio::as_tuple);
-    if (!site->acceptor.is_open()) break;
+    // With no descriptor free, accept fails even when nobody is there to make room for.
+    co_await site->acceptor.async_wait(tcp::acceptor::wait_read, asio::as_tuple);
+    boost::system::error_code error;
+    tcp::socket socket = site->acceptor.accept(error);
+    if (!site->acceptor.is_open() || error == asio::error::would_block) continue;
     if (!error) {
       const auto visitor = std::make_shared<Visitor>(std::move(socket));
       site->waiting.enter(visitor);
@@ -169,6 +172,7 @@ tcp::acceptor open_acceptor(const informer::http::Executor& executor,
     if (endpoint.address().is_v6()) acceptor.set_option(asio::ip::v6_only(false));
     acceptor.bind(endpoint);
     acceptor.listen();
+    acceptor.non_blocking(true);
     return acceptor;
   }
   throw boost::system::system_error(unsupported);

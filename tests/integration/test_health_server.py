@@ -65,6 +65,14 @@ def test_idle_clients_give_way_when_descriptors_run_short(operator, connect):
     for _ in range(50):
         connect(operator.health_port)
     assert operator.probe("/healthz") == 200
+    limit_descriptors(operator, 512)
+
+
+def test_one_free_descriptor_is_enough_for_a_probe(operator):
+    operator.settle()
+    limit_descriptors(operator, min(set(range(512)) - descriptors(operator)) + 1)
+    assert operator.probe("/healthz") == 200
+    limit_descriptors(operator, 512)
 
 
 def test_with_no_descriptor_left_it_says_so_and_recovers(operator, connect):

@@ -98,7 +98,8 @@ class Tour:
         log = self._operator.log()
         say()
         for line in log[self._log_shown :].splitlines():
-            say(f"  operator> {line.replace(GROUP, '...')}")
+            without_time = line.partition(" ")[2]
+            say(f"  operator> {without_time.replace(GROUP, '...')}")
         self._log_shown = len(log)
         say()
         self._show_nodes()

@@ -223,3 +223,15 @@ def test_no_taint_is_lost_that_another_client_adds_meanwhile(cluster, api, opera
 
     for name in names:
         wait_taints(api, name, dedicated(PUBLIC), *added[name])
+
+
+@pytest.mark.parametrize("name", ["x" * 59, "x" * 60, "a." * 126 + "a", "a" + "-" * 251 + "a"], ids=len)
+def test_any_valid_name_gives_a_valid_label_and_events(api, operator, name):
+    add_nodes(api, "n1")
+
+    source = apply_ready(api, load_balancer(f"web/{name}", names=["n1"], taintEffect="NoSchedule"))
+
+    key = status(api, source)["nodeLabel"]
+    assert (key == label_key(f"web/{name}")) == (len(f"web.{name}") <= 63)
+    assert labels(api, "n1")[key] == "true"
+    wait_event(api, name, "NodesMarked")

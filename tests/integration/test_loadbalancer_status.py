@@ -100,6 +100,7 @@ def test_kubectl_waits_for_it_and_prints_it_by_its_short_name(cluster, api, oper
 
 def test_events_tell_of_marking_releasing_and_trouble(api, operator):
     add_nodes(api, "n1", "n2")
+    operator.settle()
 
     apply_ready(api, load_balancer(PUBLIC, names=["n1", "n2"]))
     assert wait_event(api, "public", "NodesMarked")["type"] == "Normal"

@@ -5,7 +5,17 @@ import json
 import pytest
 
 from hack.cluster import free_port
-from hack.cluster.objects import DEDICATED, load_balancer, node_profile, set_labels, taint
+from hack.cluster.chart import OPERATOR_NAMESPACE
+from hack.cluster.kinds import POD
+from hack.cluster.objects import (
+    DEDICATED,
+    config_map,
+    host_inventory,
+    load_balancer,
+    node_profile,
+    set_labels,
+    taint,
+)
 
 from helpers import (
     add_inventory,
@@ -26,10 +36,10 @@ PUBLIC = "web/public"
 def plan(cluster, cli, tmp_path):
     """plan(*manifests) returns the exit status and the JSON output, and checks that nothing was written."""
 
-    def run(*manifests):
+    def run(*manifests, namespace=OPERATOR_NAMESPACE):
         files = ["-f", write_manifests(tmp_path / "new.yaml", *manifests)] if manifests else []
         mark = cluster.audit.mark()
-        result = cli("plan", "-o", "json", *files)
+        result = cli("plan", "-o", "json", "--namespace", namespace, *files)
         assert result.returncode in (0, 1), result.stderr
         assert cluster.audit.writes(mark) == []
         return result.returncode, json.loads(result.stdout)
@@ -94,6 +104,10 @@ def test_labels_that_a_stored_inventory_holds_are_not_drift(api, operator, plan)
 
     assert plan() == (0, {"nodes": [], "frozen": []})
 
+    _, without_the_config_map = plan(namespace="default")
+    assert without_the_config_map["nodes"] == []
+    assert [one["source"] for one in without_the_config_map["frozen"]] == ["HostInventory/cmdb"]
+
 
 def test_it_predicts_the_nodes_that_the_operator_then_chooses(api, start_operator, plan):
     for number in range(9):
@@ -116,6 +130,8 @@ def test_it_lists_the_pods_that_a_new_no_execute_taint_would_evict(api, plan):
     add_pod(api, "tolerates-it", "n1", {"key": DEDICATED, "value": "web.public", "effect": "NoExecute"})
     add_pod(api, "tolerates-all", "n1", {"operator": "Exists"})
     add_pod(api, "elsewhere", "n2")
+    add_pod(api, "finished", "n1")
+    api.patch(POD, "web/finished", {"status": {"phase": "Succeeded"}}, "status")
 
     def evicted(effect):
         (only,) = plan(load_balancer(PUBLIC, names=["n1"], taintEffect=effect))[1]["nodes"]
@@ -128,9 +144,9 @@ def test_it_lists_the_pods_that_a_new_no_execute_taint_would_evict(api, plan):
 def test_it_names_a_limit_that_would_freeze_the_source(api, plan):
     add_candidates(api, "n1", "n2", "n3")
 
-    _, output = plan(pool(taintEffect="NoSchedule"))
+    code, output = plan(pool(taintEffect="NoSchedule"))
 
-    assert output["nodes"] == []
+    assert (code, output["nodes"]) == (1, [])
     (frozen,) = output["frozen"]
     assert (frozen["source"], frozen["reason"]) == ("LoadBalancer/web/pool", "LimitExceeded")
     assert "limit" in frozen["message"]
@@ -169,3 +185,38 @@ def test_a_file_that_cannot_be_read_exits_with_2(cli, tmp_path, text):
 def test_a_bad_flag_or_an_unreachable_server_exits_with_2(cluster, cli):
     assert cli("plan", "-o", "xml").returncode == 2
     assert cli("plan", f"--master=https://127.0.0.1:{free_port()}").returncode == 2
+
+
+def test_it_reads_what_kubectl_prints_from_standard_input(cluster, api, cli):
+    add_nodes(api, "n1", "n2")
+    api.apply(load_balancer(PUBLIC, names=["n1"]))
+    listing = cluster.kubectl("get", "loadbalancers", "-A", "-o", "yaml").replace("- n1", "- n2")
+
+    result = cli("plan", "-o", "json", "-f", "-", stdin=listing)
+
+    assert result.returncode == 1, result.stderr
+    assert [one["name"] for one in json.loads(result.stdout)["nodes"]] == ["n2"]
+
+
+def test_an_inventory_is_planned_with_the_config_map_beside_it(api, plan):
+    add_nodes(api, "n1")
+    hosts = config_map(f"{OPERATOR_NAMESPACE}/hosts", {"hosts.csv": "hostname,rack\nn1,07\n"})
+    inventory = host_inventory(
+        "cmdb", source={"configMap": {"name": "hosts", "key": "hosts.csv"}}, format="csv"
+    )
+
+    assert plan(hosts, inventory) == (1, {"nodes": [change("n1", addLabels={"rack": "07"})], "frozen": []})
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [({"taintEffect": "Sometimes"}, "taintEffect"), ({"taintEfect": "NoExecute"}, "taintEfect")],
+)
+def test_a_manifest_that_kubectl_would_refuse_exits_with_2(api, cli, tmp_path, fields, named):
+    add_nodes(api, "n1")
+    path = write_manifests(tmp_path / "bad.yaml", load_balancer(PUBLIC, names=["n1"], **fields))
+
+    result = cli("plan", "-f", path)
+
+    assert result.returncode == 2, result.stdout
+    assert named in result.stderr

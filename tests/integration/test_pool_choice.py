@@ -6,7 +6,16 @@ from hack.cluster import Recorder
 from hack.cluster.kinds import LOAD_BALANCER, NODE
 from hack.cluster.objects import cordon, load_balancer, node, set_labels
 
-from helpers import add_nodes, apply_ready, members, settled_mark, wait_condition, wait_members, writes_since
+from helpers import (
+    add_nodes,
+    apply_ready,
+    label_key,
+    members,
+    settled_mark,
+    wait_condition,
+    wait_members,
+    writes_since,
+)
 from pool_helpers import EDGE, EXCLUDED, POOL, add_candidates, history, pool, wait_size
 
 
@@ -192,3 +201,24 @@ def test_the_limit_binds_only_a_selectors_hard_taints(api, operator, source):
     api.apply(source)
 
     wait_members(api, POOL, "n1", "n2")
+
+
+def test_named_nodes_stay_when_the_list_becomes_a_pool(cluster, api, operator):
+    add_candidates(api, "n1", "n2", "n3", "n4")
+    apply_ready(api, load_balancer(POOL, names=["n3", "n4"]))
+    mark = settled_mark(cluster, operator)
+
+    apply_ready(api, pool(replicas=2))
+
+    assert writes_since(cluster, operator, mark, "nodes") == []
+
+
+def test_hand_edits_of_the_label_neither_move_nor_grow_the_pool(api, operator):
+    add_candidates(api, "member")
+    apply_ready(api, pool(replicas=1))
+    add_candidates(api, "a-spare")
+
+    for name, value in (("member", None), ("a-spare", "true")):
+        set_labels(api, name, {label_key(POOL): value})
+        operator.settle()
+        assert members(api, POOL) == {"member"}

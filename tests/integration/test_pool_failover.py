@@ -1,5 +1,6 @@
 """A pool replaces members that fail, and only those."""
 
+import itertools
 import re
 import time
 
@@ -14,6 +15,7 @@ from helpers import (
     add_nodes,
     apply_ready,
     dedicated,
+    label_key,
     members,
     settled_mark,
     taints,
@@ -23,7 +25,7 @@ from helpers import (
     wait_members,
     writes_since,
 )
-from pool_helpers import EXCLUDED, POOL, add_candidates, history, pool
+from pool_helpers import EDGE, EXCLUDED, POOL, add_candidates, history, pool
 
 
 def start_pool(api, operator, **fields):
@@ -193,3 +195,49 @@ def test_the_old_member_is_kept_while_its_replacement_cannot_be_marked(cluster, 
 
     add_candidates(api, "spare")
     wait_members(api, POOL, "spare")
+
+
+def test_a_failover_cut_short_by_a_crash_is_finished_in_favour_of_the_healthy_node(api, start_operator):
+    for name, ready in (("a-old", False), ("new", True)):
+        add_nodes(api, name, labels={**EDGE, label_key(POOL): "true"}, ready=ready)
+    add_candidates(api, "a-spare")
+    api.apply(pool(replicas=1, failoverAfter="1h"))
+
+    start_operator()
+
+    wait_members(api, POOL, "new")
+
+
+def test_a_member_that_wavers_between_not_ready_and_unknown_is_replaced(api, operator):
+    start_pool(api, operator, failoverAfter="2s")
+    states = itertools.cycle([False, None])
+
+    def waver():
+        set_ready(api, "old", next(states))
+        return members(api, POOL) == {"new"}
+
+    eventually(waver)
+
+
+def test_draining_every_node_leaves_the_pool_as_it_is(api, operator):
+    source = start_pool(api, operator)
+
+    cordon(api, "new")
+    cordon(api, "old")
+
+    wait_condition(api, source, "Ready", "False", "Degraded")
+    operator.settle()
+    assert members(api, POOL) == {"old"}
+
+
+def test_a_degraded_pool_is_silent_across_a_restart(cluster, api, operator):
+    source = start_pool(api, operator, failoverAfter="1s")
+    set_ready(api, "new", False)
+    set_ready(api, "old", False)
+    outlast(api, operator, "1s")
+    wait_condition(api, source, "Ready", "False", "Degraded")
+    mark = settled_mark(cluster, operator)
+
+    operator.restart()
+
+    assert writes_since(cluster, operator, mark) == []

@@ -1,7 +1,8 @@
 """Sources apply in a fixed order, so they cannot chase each other."""
 
 from hack.cluster import eventually
-from hack.cluster.kinds import HOST_INVENTORY, LOAD_BALANCER, NODE_PROFILE
+from hack.cluster.chart import OPERATOR_NAMESPACE
+from hack.cluster.kinds import CONFIG_MAP, HOST_INVENTORY, LOAD_BALANCER, NODE_PROFILE
 from hack.cluster.objects import load_balancer, node_profile, now
 
 from helpers import (
@@ -122,3 +123,17 @@ def test_the_oldest_load_balancer_holds_a_shared_taint_and_other_effects_coexist
     api.delete(LOAD_BALANCER, "web/z-oldest")
     wait_condition(api, younger, "NodesReady", "True", "NodesMarked")
     wait_taints(api, "n1", dedicated("web/other", "NoExecute"), dedicated("web/a-younger"))
+
+
+def test_later_selectors_still_see_the_labels_of_a_frozen_source(cluster, api, operator):
+    add_nodes(api, "n1")
+    inventory = add_inventory(api, "cmdb", {"n1": {"rack": "r1"}})
+    api.apply(load_balancer("web/public", **matching(rack="r1")))
+    wait_members(api, "web/public", "n1")
+    mark = settled_mark(cluster, operator)
+
+    api.delete(CONFIG_MAP, f"{OPERATOR_NAMESPACE}/cmdb")
+    wait_condition(api, inventory, "Ready", "False")
+    operator.restart()
+
+    assert writes_since(cluster, operator, mark, "nodes") == []

@@ -200,4 +200,4 @@ def test_a_403_is_retried_naming_the_verb_and_the_resource(cluster, api, start_o
     operator = start_operator(kubeconfig=powerless, wait=False)
 
     assert_alive_unready_and_quiet(operator)
-    assert any("list" in line and "nodes" in line and "RBAC" in line for line in operator.log().splitlines())
+    eventually(lambda: 'grant the verb "list" on "nodes"' in operator.log())

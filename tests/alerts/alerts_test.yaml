@@ -97,7 +97,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, name: failing}
             exp_annotations:
-              summary: HostInventory failing has had no good fetch for over an hour.
+              summary: HostInventory failing has no good fetch on record for the last hour.
               runbook_url: docs/operations.md#lboperatorinventorystale
 
   - name: errors fire at the longest back-off, but not for one burst or for another operator

@@ -73,7 +73,9 @@ def test_the_image_reconciles_and_finds_the_server_by_name(image, cluster, api, 
         assert taints(api, "edge-1") == [dedicated("web/public")]
         api.delete(LOAD_BALANCER, "web/public")
         wait_members(api, "web/public")
+    except AssertionError:
+        print(operator.log())
+        raise
     finally:
         operator.stop()
-        print(operator.log())
     eventually(lambda: http_get(health, "/healthz")[0] == 0, "the container to be gone")

@@ -4,10 +4,10 @@ import pytest
 
 from hack.cluster import chart, eventually
 from hack.cluster.kinds import CLUSTER_ROLE, NODE
-from hack.cluster.objects import LEDGER, node, set_labels, set_ready
+from hack.cluster.objects import LEDGER, load_balancer, node, set_labels, set_ready
 
-from chart_helpers import refusal, values
-from helpers import label_key, labels
+from chart_helpers import container_of, refusal, rendered, values
+from helpers import add_nodes, label_key, labels
 
 RESERVED = label_key("web/public")
 EVERYTHING_ON = values(
@@ -62,7 +62,7 @@ def may(api, account, action):
             ["create coordination.k8s.io/leases lb-system"],
         ),
     ],
-    ids=lambda value: ",".join(value) if all("=" in one for one in value) else "",
+    ids=["defaults", "namespaces", "cluster cleanup", "no cleanup", "dry run", "no election"],
 )
 def test_permissions_follow_the_values(api, settings, allowed, denied):
     flags = values("fullnameOverride=second", "admissionPolicy.enabled=false", *settings)
@@ -145,3 +145,20 @@ def test_a_node_cannot_change_the_ledger_or_reserved_labels(api, kubelet, subres
             lambda change=change: kubelet.patch(NODE, "edge-1", {"metadata": change}, subresource)
         )
         assert "a node may not" in message, change
+
+
+@pytest.mark.parametrize("setting", ["allowedNamespaces={web}", "dryRun=true"])
+def test_narrowed_roles_suffice_for_the_flags_that_go_with_them(cluster, api, start_operator, setting):
+    settings = ["fullnameOverride=second", "admissionPolicy.enabled=false", setting]
+    chart.install_access(api, *values(*settings))
+    for action in ("get nodes", "get secrets lb-system"):
+        eventually(lambda action=action: may(api, "lb-system/second", action), action)
+    add_nodes(api, "edge-1", "edge-2")
+    for ref, name in (("web/public", "edge-1"), ("default/outside", "edge-2")):
+        api.create(load_balancer(ref, names=[name], proxy={"type": "traefik"}))
+
+    args = [arg for arg in container_of(rendered("Deployment", *settings))["args"] if "-address=" not in arg]
+    operator = start_operator(*args, kubeconfig=cluster.write_kubeconfig(api.token_for("lb-system/second")))
+    eventually(lambda: "web/public-proxy" in operator.log() and "node edge-1" in operator.log())
+    operator.settle()
+    assert operator.metrics().series("rest_client_requests_total", code="403") == []

@@ -4,8 +4,8 @@ import pytest
 
 from hack.cluster import ControlPlane, chart, eventually
 from hack.cluster.api import kind_of, ref_of
-from hack.cluster.kinds import API_VERSION, DEPLOYMENT, GROUP, LOAD_BALANCER
-from hack.cluster.objects import node
+from hack.cluster.kinds import API_VERSION, GROUP, LOAD_BALANCER
+from hack.cluster.objects import config_map, node
 
 from chart_helpers import chart_with_column, first_column, helm, helm_ok, refusal, take_over
 from helpers import dedicated, label_key, labels, members, taints, wait_condition, wait_members
@@ -74,14 +74,18 @@ def stored(name, spec, **rest):
 
 
 def old_proxy():
+    """The Deployment of web/public, and the ConfigMap that its pods read."""
     marks = {f"{GROUP}/created-by": "web.public", f"{GROUP}/proxy": "nginx"}
     pod = {"metadata": {"labels": marks}, "spec": {"containers": [{"name": "proxy", "image": "nginx"}]}}
-    return {
+    deployment = {
         "apiVersion": "apps/v1",
         "kind": "Deployment",
         "metadata": {"namespace": "web", "name": "public-proxy-nginx-abcde", "labels": marks},
         "spec": {"selector": {"matchLabels": marks}, "template": pod},
     }
+    config = config_map("web/public-proxy-nginx-config", {"use-gzip": "true"})
+    config["metadata"]["labels"] = marks
+    return [deployment, config]
 
 
 def leave_as_the_old_controller_does(api):
@@ -91,15 +95,15 @@ def leave_as_the_old_controller_does(api):
     public = api.create(stored("public", EVERY_FIELD, status=OLD_STATUS))
     for name, spec in BROKEN.items():
         api.create(stored(name, spec, status=OLD_STATUS))
-    proxy = old_proxy()
     owner = {
         "apiVersion": API_VERSION,
         "kind": "LoadBalancer",
         "name": "public",
         "uid": public["metadata"]["uid"],
     }
-    proxy["metadata"]["ownerReferences"] = [{**owner, "controller": True}]
-    api.create(proxy)
+    for part in old_proxy():
+        part["metadata"]["ownerReferences"] = [{**owner, "controller": True}]
+        api.create(part)
     for name, owner_ref, effect in (
         ("edge-1", "web/public", "PreferNoSchedule"),
         ("edge-2", "web/bad-effect", "NoSchedule"),
@@ -138,7 +142,7 @@ def test_a_later_upgrade_changes_the_adopted_crd(moved, tmp_path):
 
 def test_the_operator_carries_on_where_the_old_controller_stopped(moved, start_operator):
     api = moved.api
-    proxy = api.get(DEPLOYMENT, ref_of(old_proxy()))
+    proxy = [api.get(kind_of(part), ref_of(part)) for part in old_proxy()]
     operator = start_operator(cluster=moved)
 
     wait_condition(api, stored("public", {}), "NodesReady")
@@ -154,4 +158,4 @@ def test_the_operator_carries_on_where_the_old_controller_stopped(moved, start_o
     assert label_key("web/bad-effect") in labels(api, "edge-2")
     assert taints(api, "edge-2") == [dedicated("web/bad-effect")]
     assert taints(api, "edge-3") == []
-    assert api.get(kind_of(proxy), ref_of(proxy)) == proxy
+    assert [api.get(kind_of(part), ref_of(part)) for part in proxy] == proxy

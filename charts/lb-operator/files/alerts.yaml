@@ -45,7 +45,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: HostInventory {{ $labels.name }} has had no good fetch for over an hour.
+          summary: HostInventory {{ $labels.name }} has no good fetch on record for the last hour.
           runbook_url: docs/operations.md#lboperatorinventorystale
 
       # Other operators export the same name; the join keeps this one's series.

@@ -30,10 +30,6 @@ bool owns_all_fields(const LiveObject& live, boost::json::object manifest) {
   return !owned.empty() && still_owns(std::move(owned), std::move(manifest));
 }
 
-bool invalid_only_for(const kube::Error& error, bool (*is_cause)(const kube::Error::Cause&)) {
-  return error.code == kInvalid && !error.causes.empty() && std::ranges::all_of(error.causes, is_cause);
-}
-
 }  // namespace
 
 std::string key_of(std::string_view ns, std::string_view name) {
@@ -90,15 +86,11 @@ bool belongs_to(const Owner& owner, const LiveObject& live) {
 }
 
 bool needs_recreation(const kube::Error& error) {
-  return invalid_only_for(error, [](const kube::Error::Cause& cause) {
-    return cause.message.ends_with("field is immutable") ||
-           cause.message.ends_with("field is immutable when `immutable` is set");
-  });
-}
-
-bool needs_list_replacement(const kube::Error& error) {
-  return invalid_only_for(
-      error, [](const kube::Error::Cause& cause) { return cause.reason == "FieldValueDuplicate"; });
+  return error.code == kInvalid && !error.causes.empty() &&
+         std::ranges::all_of(error.causes, [](const kube::Error::Cause& cause) {
+           return cause.message.ends_with("field is immutable") ||
+                  cause.message.ends_with("field is immutable when `immutable` is set");
+         });
 }
 
 }  // namespace lbo::desired

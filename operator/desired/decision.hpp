@@ -51,8 +51,4 @@ enum class Decision {
 /// deleting would then leave nothing running.
 [[nodiscard]] bool needs_recreation(const kube::Error& error);
 
-/// Whether an apply failed on a list item that someone gave another key but the same name, such as a port
-/// with an edited number. An apply cannot remove that item; replacing the list can.
-[[nodiscard]] bool needs_list_replacement(const kube::Error& error);
-
 }  // namespace lbo::desired

@@ -7,6 +7,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "operator/api/text.hpp"
+#include "operator/desired/clash.hpp"
 #include "operator/desired/json_edit.hpp"
 #include "operator/runtime/caches.hpp"
 #include "operator/runtime/log.hpp"
@@ -132,16 +133,15 @@ class DesiredSets::Pass {
     if (write.decision == Decision::Adopt) {
       object_at(manifest, "metadata")["resourceVersion"] = write.live->resource_version;
     }
-    auto reply =
-        co_await client_.apply(write.target, boost::json::serialize(manifest), options(write.target));
+    auto reply = co_await apply(write.target, manifest);
     std::string_view done = past_tense(write.decision);
     std::string why;
     if (!reply && write.live && needs_recreation(reply.error())) {
       done = "Recreated";
       why = std::format(", since {} cannot be changed", reply.error().causes.front().field);
       reply = co_await recreate(write);
-    } else if (!reply && write.live && needs_list_replacement(reply.error())) {
-      reply = co_await replace_lists(write);
+    } else if (!reply && write.live && !clashing_places(reply.error()).empty()) {
+      reply = co_await resolve_clash(write, reply.error());
     }
     auto written = informer::decode_reply<LiveObject>(std::move(reply));
     if (!written) co_return fail(write.target, written.error());
@@ -155,18 +155,25 @@ class DesiredSets::Pass {
   http::Task<kube::Result<std::string>> recreate(const Write& write) {
     auto removed = co_await client_.remove(write.target, {.uid = write.live->uid});
     if (!removed && !removed.error().not_found()) co_return removed;
-    co_return co_await client_.apply(write.target, boost::json::serialize(write.manifest),
-                                     options(write.target));
+    co_return co_await apply(write.target, write.manifest);
   }
 
-  http::Task<kube::Result<std::string>> replace_lists(const Write& write) {
-    boost::json::object patch = write.manifest;
-    patch["metadata"] = boost::json::object{{"uid", write.live->uid}};
-    auto patched =
-        co_await client_.merge_patch(write.target, boost::json::serialize(patch), options(write.target));
-    if (!patched) co_return patched;
-    co_return co_await client_.apply(write.target, boost::json::serialize(write.manifest),
-                                     options(write.target));
+  http::Task<kube::Result<std::string>> resolve_clash(const Write& write, kube::Error clash) {
+    auto live = co_await client_.get(write.target);
+    if (!live) co_return live;
+    auto tree = kube::parse_json(std::move(*live));
+    if (!tree || !tree->is_object()) co_return std::unexpected(std::move(clash));
+    const auto patch = clash_patch(std::move(tree->get_object()), write.manifest, clashing_places(clash));
+    // If that fails as well, the clash is within the manifest itself.
+    if (!co_await client_.merge_patch(write.target, boost::json::serialize(patch), options(write.target))) {
+      co_return std::unexpected(std::move(clash));
+    }
+    co_return co_await apply(write.target, write.manifest);
+  }
+
+  http::Task<kube::Result<std::string>> apply(const kube::Target& target,
+                                              const boost::json::object& manifest) {
+    return client_.apply(target, boost::json::serialize(manifest), options(target));
   }
 
   http::Task<void> carry_out(const Prune& prune) {

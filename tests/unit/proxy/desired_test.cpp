@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "builders.hpp"
+#include "operator/desired/clash.hpp"
 #include "operator/desired/decision.hpp"
 #include "operator/desired/field_set.hpp"
 
@@ -102,6 +103,17 @@ TEST(Recreation, NeedsEveryCauseToBeAnImmutableField) {
   EXPECT_FALSE(needs_recreation({.code = 422, .causes = {immutable, wrong}}));
   EXPECT_FALSE(needs_recreation({.code = 422}));
   EXPECT_FALSE(needs_recreation({.code = 403, .causes = {immutable}}));
+}
+
+TEST(Clash, OnlyTheClashingListOfOurOwnContainerIsReplaced) {
+  const kube::Error::Cause duplicate{"FieldValueDuplicate", "spec.containers[1].ports[2].name"};
+  EXPECT_TRUE(clashing_places({.causes = {duplicate, {"FieldValueInvalid", "spec.x"}}}).empty());
+  const auto patch = clash_patch(object_of(R"({"metadata":{"resourceVersion":"7","uid":"u"},"status":{},
+                    "spec":{"containers":[{"name":"theirs","ports":[1]},{"name":"ours","ports":[2],"tty":true}]}})"),
+                                 object_of(R"({"spec":{"containers":[{"name":"ours","ports":[3]}]}})"),
+                                 clashing_places({.causes = {duplicate}}));
+  EXPECT_EQ(patch, object_of(R"({"metadata":{"resourceVersion":"7"},
+                    "spec":{"containers":[{"name":"theirs","ports":[1]},{"name":"ours","ports":[3],"tty":true}]}})"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """Helm itself: lint, install, upgrade and uninstall, and the commands that the chart renders."""
 
+import contextlib
 import subprocess
 
 import pytest
@@ -7,7 +8,7 @@ import yaml
 
 from hack.cluster import Process, chart, clean_environment, eventually, free_port, operator_binary, run_cli
 from hack.cluster.api import kind_of, ref_of
-from hack.cluster.kinds import DEPLOYMENT, LEASE, LOAD_BALANCER, NAMESPACE, POD, Kind
+from hack.cluster.kinds import CLUSTER_ROLE_BINDING, DEPLOYMENT, LEASE, LOAD_BALANCER, NAMESPACE, POD, Kind
 from hack.cluster.objects import DEDICATED, LEDGER, load_balancer, node, now
 from hack.cluster.operator import check_sanitizers, http_get
 
@@ -129,27 +130,31 @@ def test_a_release_takes_over_the_crds_of_the_command_line(private_cluster, tmp_
 
 
 def test_the_cleanup_hook_clears_the_nodes_with_its_own_account(cluster, api, tmp_path):
+    cluster.start_controller_manager("job")
     claims = '{"version":1,"sources":{"NodeProfile/edge":{"labels":["tier"],"taints":[]}}}'
     marks = {label_key("web/public"): "true", "tier": "edge", "foreign": "kept"}
     api.create(node("edge-1", marks, taints=[dedicated("web/public")], annotations={LEDGER: claims}))
-    settings = values("fullnameOverride=leaving", "crds.install=false", "cleanupOnUninstall=true")
-    helm_ok(cluster, "install", "leaving", chart.CHART, *settings)
-    command = [helm_program(), "uninstall", "leaving", "--namespace=lb-system"]
-    uninstall = Process(command, tmp_path / "helm.log", {"KUBECONFIG": str(cluster.kubeconfig)})
-    try:
-        uninstall.wait_until(lambda: api.find(JOB, "lb-system/leaving-cleanup"), "the hook's Job")
-        job = api.get(JOB, "lb-system/leaving-cleanup")
-        account = f"lb-system/{job['spec']['template']['spec']['serviceAccountName']}"
-        command, env = in_pod(cluster, tmp_path, container_of(job)["args"], account)
+    with uninstall_at_its_hook(cluster, tmp_path) as (uninstall, _):
+        [pod] = eventually(lambda: api.items(POD, "lb-system"), "the Job's pod")
+        account = f"lb-system/{pod['spec']['serviceAccountName']}"
+        command, env = in_pod(cluster, tmp_path, pod["spec"]["containers"][0]["args"], account)
         result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
         assert result.returncode == 0, result.stderr
-        complete(api, job)
+        api.patch(POD, ref_of(pod), {"status": {"phase": "Succeeded"}}, "status")
         assert uninstall.wait() == 0, uninstall.log()
-    finally:
-        uninstall.kill()
     assert labels(api, "edge-1") == {"kubernetes.io/hostname": "edge-1", "foreign": "kept"}
     assert (taints(api, "edge-1"), ledger(api, "edge-1")) == ([], None)
     assert "leaving" not in cluster.kubectl("get", "clusterroles,clusterrolebindings,sa", "-A", "-o=name")
+
+
+def test_a_failed_cleanup_ends_the_uninstall_and_leaves_its_job_to_read(cluster, api, tmp_path):
+    with uninstall_at_its_hook(cluster, tmp_path) as (uninstall, job):
+        failed = [{"type": type_, "status": "True"} for type_ in ("FailureTarget", "Failed")]
+        api.patch(JOB, ref_of(job), {"status": {"startTime": now(), "conditions": failed}}, "status")
+        assert uninstall.wait() != 0
+    assert api.find(JOB, ref_of(job))
+    assert api.find(CLUSTER_ROLE_BINDING, "leaving-cleanup") is None
+    assert "leaving" not in helm_ok(cluster, "list").stdout
 
 
 @pytest.mark.parametrize("settings", [[], EVERY_FLAG], ids=["defaults", "every flag"])
@@ -191,8 +196,15 @@ def in_pod(cluster, folder, args, account):
     return ["unshare", "--map-root-user", "--mount", *mount, operator_binary(), *args], env
 
 
-def complete(api, job):
-    """Reports what the Job controller would, had a kubelet run the pod."""
-    conditions = [{"type": type_, "status": "True"} for type_ in ("SuccessCriteriaMet", "Complete")]
-    status = {"startTime": now(), "completionTime": now(), "succeeded": 1, "conditions": conditions}
-    api.patch(JOB, ref_of(job), {"status": status}, "status")
+@contextlib.contextmanager
+def uninstall_at_its_hook(cluster, folder):
+    """Installs the release "leaving", and yields the running `helm uninstall` with the Job it waits for."""
+    settings = values("fullnameOverride=leaving", "crds.install=false", "cleanupOnUninstall=true")
+    helm_ok(cluster, "install", "leaving", chart.CHART, *settings)
+    command = [helm_program(), "uninstall", "leaving", "--namespace=lb-system"]
+    uninstall = Process(command, folder / "helm.log", {"KUBECONFIG": str(cluster.kubeconfig)})
+    try:
+        uninstall.wait_until(lambda: cluster.api.find(JOB, "lb-system/leaving-cleanup"), "the hook's Job")
+        yield uninstall, cluster.api.get(JOB, "lb-system/leaving-cleanup")
+    finally:
+        uninstall.kill()

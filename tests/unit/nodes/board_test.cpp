@@ -1,0 +1,85 @@
+#include <gmock/gmock.h>
+
+#include "operator/nodes/narrative.hpp"
+#include "tests/unit/nodes/model_cluster.hpp"
+
+namespace lbo::nodes {
+namespace {
+
+class BoardTest : public testing::Test, public ModelCluster {
+ protected:
+  BoardTest() { add_node("n1", {{"given", "yes"}}); }
+
+  void chain(const std::string& name, const std::string& reads, const std::string& sets) {
+    profile(
+        name,
+        std::format(R"({{"nodes":{{"selector":{{"matchLabels":{{"{}":"yes"}}}}}},"labels":{{"{}":"yes"}}}})",
+                    reads, sets));
+  }
+  Narrative story() {
+    settle();
+    return narrate(*board, "n1", board->plan_for(*nodes.find("n1")));
+  }
+};
+
+TEST_F(BoardTest, SelectorSeesEarlierSourcesSoAChainTakesOnePatchEachWay) {
+  chain("a", "given", "first");
+  chain("b", "first", "second");
+  balancer("c", R"({"selector":{"matchLabels":{"second":"yes"}}})");
+  EXPECT_EQ(converge().size(), 1);
+  EXPECT_EQ(labelled("loadbalance.caicloud.io/web.c").size(), 1);
+  drop("NodeProfile/a");
+  EXPECT_EQ(converge().size(), 1);
+  EXPECT_EQ(nodes.find("n1")->labels.size(), 2);
+}
+
+TEST_F(BoardTest, SelectorDoesNotSeeLaterSources) {
+  chain("a", "second", "first");
+  chain("b", "given", "second");
+  converge();
+  EXPECT_THAT(labelled("first"), testing::IsEmpty());
+}
+
+TEST_F(BoardTest, LabelsOfAFrozenSourceStillCountForLaterOnes) {
+  chain("a", "given", "first");
+  chain("b", "first", "second");
+  converge();
+  profile("a", R"({"labels":7})");
+  restart();
+  EXPECT_THAT(converge(), testing::IsEmpty());
+}
+
+TEST_F(BoardTest, NodeThatTipsASelectorOverItsLimitIsNeverTainted) {
+  add_node("n2", {});
+  balancer("a", R"({"selector":{"matchLabels":{"given":"yes"}},"taintEffect":"NoExecute"})");
+  converge();
+  edit("n2", [](api::Node& node) { node.labels.set("given", "yes"); });
+  EXPECT_THAT(converge(), testing::IsEmpty());
+  EXPECT_THAT(labelled("loadbalance.caicloud.io/web.a"), testing::ElementsAre("n1"));
+}
+
+TEST_F(BoardTest, LosersProgressNamesTheWinner) {
+  profile("a", R"({"nodes":{"names":["n1"]},"labels":{"k":"1"}})");
+  profile("b", R"({"nodes":{"names":["n1"]},"labels":{"k":"2"}})");
+  converge();
+  EXPECT_THAT(board->progress("NodeProfile/a").conflicts,
+              testing::ElementsAre("n1 (NodeProfile b sets label k)"));
+  EXPECT_THAT(board->progress("NodeProfile/b").conflicts, testing::IsEmpty());
+}
+
+TEST_F(BoardTest, HandEditIsDriftAndANewSpecIsNot) {
+  profile("a", R"({"nodes":{"names":["n1"]},"labels":{"given":"1"}})");
+  EXPECT_THAT(story().notices, testing::ElementsAre(testing::Field(
+                                   &Notice::note, testing::HasSubstr(R"(from "yes" to "1")"))));
+  converge();
+  edit("n1", [](api::Node& node) { node.labels.set("given", "by-hand"); });
+  EXPECT_EQ(story().line, "+label given=1 (NodeProfile a repairs drift)");
+  converge();
+  profile("a", R"({"nodes":{"names":["n1"]},"labels":{"given":"2"}})");
+  EXPECT_EQ(story().line, "+label given=2 (NodeProfile a)");
+  drop("NodeProfile/a");
+  EXPECT_EQ(story().line, "-label given (NodeProfile a is gone)");
+}
+
+}  // namespace
+}  // namespace lbo::nodes

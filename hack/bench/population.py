@@ -96,6 +96,6 @@ def _node_info(name: str) -> Json:
 
 
 def _image(number: int) -> Json:
-    repository = f"images.example.com/team/app-{number % 200:03}"
+    repository = f"registry.example.com/platform/service-{number % 200:03}"
     names = [f"{repository}@sha256:{_digest(repository)}", f"{repository}:v1.{number % 9}.0"]
     return {"names": names, "sizeBytes": 20_000_000 + number * 7919}

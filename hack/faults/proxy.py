@@ -5,6 +5,7 @@ import http.client
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
@@ -44,6 +45,7 @@ class _Link:
     client: ssl.SSLSocket
     upstream: http.client.HTTPSConnection
     call: Call | None = None
+    since: float = 0
 
     def cut(self) -> None:
         for end in filter(None, (self.client, self.upstream.sock)):
@@ -98,6 +100,13 @@ class FaultProxy:
                 if match is None or (link.call and match(link.call)):
                     link.cut()
 
+    def calls_older_than(self, seconds: float) -> list[Call]:
+        """Of those under way."""
+        with self._lock:
+            return [
+                link.call for link in self._links if link.call and link.since < time.monotonic() - seconds
+            ]
+
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
             while True:
@@ -126,7 +135,7 @@ class FaultProxy:
     def _handle(self, link: _Link, call: Call) -> None:
         # In one step, so that a request either meets an injection or is there for the cut that follows it.
         with self._lock:
-            link.call = call
+            link.call, link.since = call, time.monotonic()
             chosen = next((one for one in self._injections if one.remaining != 0 and one.match(call)), None)
             if chosen and chosen.remaining:
                 chosen.remaining -= 1

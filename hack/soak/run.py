@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from hack.cluster import Operator
+from hack.cluster import Operator, eventually
 from hack.cluster.kinds import NODE
 from hack.cluster.objects import set_labels
-from hack.faults.catalog import TARGET, TRANSIENT, server_restart
+from hack.faults.catalog import TARGET, TRANSIENT, WATCHED, server_restart
 from hack.faults.rig import EAGER_CLEANUP, Rig
 from hack.faults.vigil import Loss
 
@@ -103,9 +103,20 @@ class Soak:
 
         operator.process.wait_until(agrees, "the cluster to match the model", _PATIENCE)
         operator.wait_ready(_PATIENCE)
+        self._let_watches_last()
         operator.settle(_PATIENCE)
         agrees()
         self._members = judge.members_in(self._world, self._api.items(NODE))
+
+    def _let_watches_last(self) -> None:
+        """That resets their back-off, which would otherwise pile up until the run was mostly waiting."""
+        young = set(WATCHED)
+
+        def all_have_lasted() -> bool:
+            young.difference_update(call.resource for call in self._rig.proxy.calls_older_than(1.1))
+            return not young
+
+        eventually(all_have_lasted, "every watch to last a second", _PATIENCE)
 
     def _check_losses(self, history: Sequence[World], members: judge.Members) -> None:
         losses = self._rig.vigil.take_losses()

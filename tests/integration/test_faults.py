@@ -7,14 +7,14 @@ import pytest
 
 from hack.cluster import eventually
 from hack.cluster.kinds import POD
-from hack.cluster.objects import node_profile, set_labels
+from hack.cluster.objects import HOSTNAME, cordon, load_balancer, node_profile, set_labels
 from hack.faults import catalog, tampering
 from hack.faults.catalog import NODE_PATCHES, NODE_WATCHES, TARGET, TRANSIENT
 from hack.faults.proxy import calls
 from hack.faults.vigil import ALIVE, Loss
 
-from fault_helpers import NEW_NODE, OLD_NODE, stage_fixture  # noqa: F401
-from helpers import wait_condition, wait_members
+from fault_helpers import NEW_NODE, OLD_NODE, dedication, stage_fixture  # noqa: F401
+from helpers import members, wait_condition, wait_members
 
 
 def test_the_scene_notices_a_brief_loss_and_a_deleted_pod(stage):
@@ -121,6 +121,30 @@ def test_revoked_access_fails_readiness_until_it_is_given_back(stage):
         scene.proxy.cut(catalog.WATCHES)
         eventually(lambda: scene.operator.probe("/readyz") == 503)
         assert scene.operator.probe("/healthz") == 200
+    scene.check()
+
+
+def test_a_pool_heals_at_once_after_access_is_given_back(stage):
+    scene = stage()
+    spares = ["spare-1", "spare-2", "spare-3"]
+    scene.add_nodes(*spares)
+    selector = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": spares}]}
+    pool = load_balancer("web/pool", selector=selector, replicas=1, taintEffect="NoSchedule")
+    with (
+        catalog.access_revoked(scene.rig),
+        scene.proxy.inject(tampering.witness(403), lambda call: call.name in spares) as refusals,
+    ):
+        scene.api.apply(pool)
+        scene.disturb()
+        refusals.wait_struck(len(spares))
+    (member,) = eventually(lambda: members(scene.api, "web/pool"))
+    scene.wanted[member] |= dedication("web/pool")
+    scene.check()
+
+    cordon(scene.api, member)
+    scene.unwant(member, dedication("web/pool"))
+    (replacement,) = eventually(lambda: members(scene.api, "web/pool") - {member}, "a replacement")
+    scene.wanted[replacement] |= dedication("web/pool")
     scene.check()
 
 

@@ -142,7 +142,12 @@ bool Connection::quiet() {
 
 void Connection::cancel() {
   cancelled_ = true;
-  socket_.cancel(socket_error_);
+  interrupt();
+}
+
+void Connection::interrupt() {
+  boost::system::error_code not_open;
+  std::ignore = socket_.cancel(not_open);
 }
 
 Task<Result<void>> Connection::recover(Deadline deadline) {
@@ -170,7 +175,7 @@ void Connection::wake_by(Deadline deadline) {
   if (alarm_.expiry() <= deadline && alarm_.expiry() > Deadline::clock::now()) return;
   alarm_.expires_at(deadline);
   alarm_.async_wait([weak = weak_from_this()](boost::system::error_code replaced) {
-    if (const auto self = weak.lock(); self && !replaced) self->socket_.cancel(self->socket_error_);
+    if (const auto self = weak.lock(); self && !replaced) self->interrupt();
   });
 }
 

@@ -45,6 +45,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] Result<void> may_go_on(Deadline deadline) const;
   [[nodiscard]] bool cut_under_tls() const;
   void wake_by(Deadline deadline);
+  void interrupt();
 
   boost::asio::ip::tcp::socket socket_;
   boost::asio::steady_timer alarm_;

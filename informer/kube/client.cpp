@@ -21,12 +21,13 @@ constexpr int kMaxRetries = 10;
 constexpr std::size_t kMaxWarnings = 256;
 constexpr std::chrono::seconds kListTimeout(60);
 
-const http::Response& head_of(const http::Response& reply) {
-  return reply;
-}
-
-const http::Response& head_of(const StreamPointer& reply) {
-  return reply->head();
+template <class Reply>
+const http::Response& head_of(const http::Result<Reply>& reply) {
+  if constexpr (std::is_same_v<Reply, StreamPointer>) {
+    return (*reply)->head();
+  } else {
+    return *reply;
+  }
 }
 
 Call collection_call(Verb verb, Target collection, Query query) {
@@ -148,7 +149,7 @@ class RestClient final : public Client {
       if (!access) co_return std::unexpected(unanswered(call, access.error()));
       auto reply = co_await attempt(call, *request, *access, transport, deadline);
       if (!reply) co_return std::unexpected(unanswered(call, reply.error()));
-      const http::Response& head = head_of(*reply);
+      const http::Response& head = head_of(reply);
       if (head.status / 100 == 2) co_return std::move(*reply);
       if (head.status == 401 && !std::exchange(renewed, true) && session_->rejected(*access)) continue;
       const auto delay = retry_delay(head);
@@ -178,9 +179,9 @@ class RestClient final : public Client {
     if (!access.token.empty()) request.headers.emplace_back("Authorization", "Bearer " + access.token);
     auto reply = co_await std::invoke(transport, *access.client, std::move(request));
     if (options_.on_request && (reply || reply.error().kind != http::Failure::Kind::Withheld)) {
-      options_.on_request(call.method(), reply ? head_of(*reply).status : 0, Deadline::clock::now() - start);
+      options_.on_request(call.method(), reply ? head_of(reply).status : 0, Deadline::clock::now() - start);
     }
-    if (reply && options_.on_warning) report_warnings(head_of(*reply));
+    if (reply && options_.on_warning) report_warnings(head_of(reply));
     co_return reply;
   }
 

@@ -1,6 +1,7 @@
 #include "informer/kube/kubeconfig.hpp"
 
 #include <filesystem>
+#include <format>
 #include <stdexcept>
 
 #include <yaml-cpp/yaml.h>
@@ -180,14 +181,12 @@ Kubeconfig::Entries<T> read_entries(const Section& document, const std::string& 
   Kubeconfig::Entries<T> entries;
   for (const Section& entry : document.sections(kind + "s")) {
     const std::string name = entry.text("name");
-    const auto bad = [&](const std::string& why) {
-      return kubeconfig_problem(path, kind + " \"" + name + "\": " + why);
-    };
     try {
       if (entries.contains(name)) throw BadField("it is defined twice; keep one");
       entries.emplace(name, read(entry.section(kind, "")));
     } catch (const BadField& error) {
-      entries.insert_or_assign(name, bad(error.what()));
+      entries.insert_or_assign(
+          name, kubeconfig_problem(path, std::format("{} \"{}\": {}", kind, name, error.what())));
     }
   }
   return entries;

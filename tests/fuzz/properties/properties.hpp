@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,6 +16,22 @@ bool check_kubeconfig(std::string_view input);
 bool check_ledger(std::string_view input);
 bool check_selector(std::string_view input);
 bool check_watch(std::string_view input);
+
+struct Target {
+  /// Also the folder of its seeds.
+  std::string_view name;
+  bool (*check)(std::string_view input);
+};
+
+inline constexpr auto kTargets = std::to_array<Target>({
+    {"duration", check_duration},
+    {"http_reply", check_http_reply},
+    {"inventory", check_inventory},
+    {"kubeconfig", check_kubeconfig},
+    {"ledger", check_ledger},
+    {"selector", check_selector},
+    {"watch", check_watch},
+});
 
 inline void require(bool holds, const char* property) {
   if (!holds) throw std::logic_error(std::string("broken property: ") + property);

@@ -67,7 +67,8 @@ TEST_F(LoadConfig, MissingListedFilesNeverLeadToAnotherCluster) {
 TEST_F(LoadConfig, TheFirstFileToDefineANameWinsWhole) {
   folder.write("one/token", "first");
   environment.kubeconfig_list =
-      "/nonexistent::" + folder.write("one/config", "users: [{name: u, user: {tokenFile: token}}]") + ":" +
+      (folder.path / "missing").string() +
+      "::" + folder.write("one/config", "users: [{name: u, user: {tokenFile: token}}]") + ":" +
       folder.write("two/config", kubeconfig_text(server, "token: second, as: other")) + ":" +
       folder.write("three", "current-context: other");
   const kube::Config config = load().value();

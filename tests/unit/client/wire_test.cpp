@@ -55,10 +55,11 @@ TEST(ReplyParser, RefusesWhatIsPastALimit) {
     fields += "Name: value\r\n";
   }
   const std::string endless(2 * kMaxHeaderBytes, 'a');
+  const std::string extension = kChunks + "1;" + endless;
   for (const std::string& text :
        {std::string("HTTP/1.1 200 OK\r\nContent-Length: 101\r\n\r\n"),
         kChunks + "65\r\n" + std::string(101, 'a'), "HTTP/1.1 200 OK\r\nA: " + endless,
-        "HTTP/1.1 200 OK\r\n" + fields, kChunks + "1;" + endless, interim}) {
+        "HTTP/1.1 200 OK\r\n" + fields, extension, interim}) {
     EXPECT_EQ(parse_reply(text).error().kind, Failure::Kind::TooLarge) << text.substr(0, 60);
   }
 }

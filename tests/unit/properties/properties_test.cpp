@@ -12,11 +12,6 @@ namespace {
 
 constexpr int kMutantsPerTarget = 600;
 
-struct Target {
-  const char* name;
-  bool (*check)(std::string_view);
-};
-
 std::vector<std::string> seeds_of(const Target& target) {
   std::vector<std::string> seeds;
   for (const auto& file :
@@ -61,14 +56,8 @@ TEST_P(Properties, HoldForTheSeedsAndTheirMutants) {
   EXPECT_LT(accepted, inputs.size());
 }
 
-INSTANTIATE_TEST_SUITE_P(Parsers, Properties,
-                         testing::Values(Target{"duration", check_duration},
-                                         Target{"http_reply", check_http_reply},
-                                         Target{"inventory", check_inventory},
-                                         Target{"kubeconfig", check_kubeconfig},
-                                         Target{"ledger", check_ledger}, Target{"selector", check_selector},
-                                         Target{"watch", check_watch}),
-                         [](const auto& instance) { return instance.param.name; });
+INSTANTIATE_TEST_SUITE_P(Parsers, Properties, testing::ValuesIn(kTargets),
+                         [](const auto& instance) { return std::string(instance.param.name); });
 
 }  // namespace
 }  // namespace lbo::properties

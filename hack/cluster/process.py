@@ -17,7 +17,8 @@ _INHERITED = ("PATH", "TMPDIR", "ASAN_OPTIONS", "ASAN_SYMBOLIZER_PATH", "LSAN_OP
 def clean_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     """An environment that cannot lead to the developer's cluster: no KUBECONFIG, real HOME or proxy."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    return {**inherited, "HOME": "/nonexistent", **(extra or {})}
+    # Not even root can create a folder in /proc, so no tool leaves a cache there.
+    return {**inherited, "HOME": "/proc/nonexistent", **(extra or {})}
 
 
 def _die_with_parent() -> None:

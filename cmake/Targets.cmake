@@ -4,6 +4,10 @@
 function(lbo_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                                            -Wno-missing-field-initializers)
+  # g++ raises both in error: the first takes a unity build's sources for headers, and the second
+  # misreads Asio's allocator of coroutine frames.
+  target_compile_options(${target} PRIVATE
+                         "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-mismatched-new-delete>")
 endfunction()
 
 # lbo_library(<target> <folder> <dependency>...)

@@ -38,10 +38,7 @@ class Informer final : public Reflector {
   void erase(const std::string& key) override { announce(cache_.erase(key)); }
 
   void replace(const std::vector<ObjectPtr>& objects) override {
-    std::vector<std::shared_ptr<const T>> typed;
-    typed.reserve(objects.size());
-    for (const ObjectPtr& object : objects) typed.push_back(std::static_pointer_cast<const T>(object));
-    announce(cache_.replace(typed));
+    announce(cache_.replace(cast_all<T>(objects)));
   }
 
   void announce(const Indexer<T>::Changes& changes) {

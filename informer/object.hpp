@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "informer/kube/json.hpp"
 
@@ -20,6 +23,18 @@ struct Object {
   /// Takes one field of `metadata` if it is one of the above, and says whether it was.
   bool read_identity(std::string_view field, kube::JsonValue value);
 };
+
+using ObjectPtr = std::shared_ptr<const Object>;
+using Decode = std::function<ObjectPtr(kube::JsonValue)>;
+
+/// For objects that were all decoded as `T`.
+template <class T>
+std::vector<std::shared_ptr<const T>> cast_all(const std::vector<ObjectPtr>& objects) {
+  std::vector<std::shared_ptr<const T>> typed;
+  typed.reserve(objects.size());
+  for (const ObjectPtr& object : objects) typed.push_back(std::static_pointer_cast<const T>(object));
+  return typed;
+}
 
 /// Whether version `a` of an object certainly came before version `b`. Versions that are not numbers
 /// have no order.

@@ -1,9 +1,16 @@
 #include "informer/pager.hpp"
 
+#include <algorithm>
 #include <format>
 
 namespace informer {
 namespace {
+
+std::unexpected<kube::Error> malformed_list(const Collection& collection, std::string_view why) {
+  return std::unexpected(
+      kube::Error{.kind = kube::Error::Kind::Malformed,
+                  .message = std::format("list {}: {}", collection.target.resource.plural, why)});
+}
 
 struct PageEnd {
   std::string resource_version;
@@ -21,8 +28,10 @@ std::expected<PageEnd, std::string> read_page(kube::JsonParser& parser, std::str
   const auto parsed = parser.read(body, [&](kube::JsonValue list) {
     list.fields([&](std::string_view field, kube::JsonValue value) {
       if (field == "metadata") value.fields(read_metadata);
-      if (field == "items") value.items(visit);
-      has_items = has_items || field == "items";
+      if (field != "items") return;
+      // An empty metadata-only list has null.
+      has_items = value.is_array() || value.is_null();
+      value.items(visit);
     });
   });
   if (!parsed) return std::unexpected(parsed.error());
@@ -45,14 +54,23 @@ http::Task<kube::Result<std::string>> for_each_item(kube::Client& client, Collec
     }
     if (!body) co_return std::unexpected(std::move(body.error()));
     auto end = read_page(parser, *body, visit);
-    if (!end) {
-      co_return std::unexpected(
-          kube::Error{.kind = kube::Error::Kind::Malformed,
-                      .message = std::format("list {}: {}", collection.target.resource.plural, end.error())});
-    }
+    if (!end) co_return malformed_list(collection, end.error());
     if (end->continue_token.empty()) co_return std::move(end->resource_version);
     page.continue_token = std::move(end->continue_token);
   }
+}
+
+http::Task<kube::Result<Listing>> list_objects(kube::Client& client, Collection collection, Decode decode) {
+  std::vector<ObjectPtr> objects;
+  auto version = co_await for_each_item(client, collection,
+                                        [&](kube::JsonValue item) { objects.push_back(decode(item)); });
+  if (!version) co_return std::unexpected(std::move(version.error()));
+  if (std::ranges::any_of(objects, [](const ObjectPtr& object) {
+        return object->name.empty() || object->resource_version.empty();
+      })) {
+    co_return malformed_list(collection, "an item has no name or no resourceVersion");
+  }
+  co_return Listing{std::move(objects), std::move(*version)};
 }
 
 }  // namespace informer

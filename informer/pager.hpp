@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "informer/kube/client.hpp"
-#include "informer/kube/json.hpp"
+#include "informer/object.hpp"
 
 namespace informer {
 
@@ -22,16 +22,22 @@ struct Collection {
 http::Task<kube::Result<std::string>> for_each_item(kube::Client& client, Collection collection,
                                                     std::function<void(kube::JsonValue)> visit);
 
-/// A whole collection, read once. `T` has `static T decode(kube::JsonValue)`.
+struct Listing {
+  std::vector<ObjectPtr> objects;
+  std::string resource_version;
+};
+
+/// A whole collection, or an error: never a part of one.
+http::Task<kube::Result<Listing>> list_objects(kube::Client& client, Collection collection, Decode decode);
+
+/// `list_objects` for a `T` that derives from `Object` and has `static T decode(kube::JsonValue)`.
 template <class T>
 http::Task<kube::Result<std::vector<std::shared_ptr<const T>>>> list_all(kube::Client& client,
                                                                          Collection collection) {
-  std::vector<std::shared_ptr<const T>> objects;
-  const auto listed = co_await for_each_item(client, std::move(collection), [&](kube::JsonValue item) {
-    objects.push_back(std::make_shared<const T>(T::decode(item)));
+  const auto listed = co_await list_objects(client, std::move(collection), [](kube::JsonValue item) {
+    return std::make_shared<const T>(T::decode(item));
   });
-  if (!listed) co_return std::unexpected(listed.error());
-  co_return objects;
+  co_return listed.transform([](const Listing& listing) { return cast_all<T>(listing.objects); });
 }
 
 /// The object in the reply to a GET or a write, or the error that came instead.

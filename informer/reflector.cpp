@@ -46,25 +46,24 @@ void Reflector::learn(const ObjectPtr& object) {
 
 http::Task<std::optional<kube::Error>> Reflector::list() {
   const std::uint64_t serving = relists_wanted_;
-  std::vector<ObjectPtr> objects;
-  auto listed = co_await for_each_item(client_, collection_, [&](kube::JsonValue item) {
+  auto listed = co_await list_objects(client_, collection_, [this](kube::JsonValue item) {
     ObjectPtr object = decode(item);
     // Sharing what has not changed keeps a relist from doubling the cache.
     ObjectPtr known = cached(object->key());
     const bool same =
         known && known->uid == object->uid && known->resource_version == object->resource_version;
-    objects.push_back(std::move(same ? known : object));
+    return same ? known : object;
   });
   if (!listed) {
     fail(listed.error());
     co_return std::move(listed.error());
   }
-  resource_version_ = std::move(*listed);
+  resource_version_ = std::move(listed->resource_version);
   relist_at_ = SteadyClock::now() + policy_.jittered(timing_.relist_period);
   relists_served_ = serving;
   ++health_.lists;
   health_.last_contact = std::chrono::system_clock::now();
-  replace(objects);
+  replace(listed->objects);
   report_health_();
   co_return std::nullopt;
 }

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <string>
 
 #include "informer/kube/error.hpp"
 #include "informer/object.hpp"
 
 namespace informer {
-
-using ObjectPtr = std::shared_ptr<const Object>;
-using Decode = std::function<ObjectPtr(kube::JsonValue)>;
 
 /// Well above the 1.5 MiB that etcd stores for one object.
 inline constexpr std::size_t kMaxEventSize = std::size_t{8} << 20;

@@ -79,6 +79,14 @@ void JsonValue::items(boost::compat::function_ref<void(JsonValue)> visit) {
   }
 }
 
+bool JsonValue::is_array() {
+  return position_->is(ondemand::json_type::array);
+}
+
+bool JsonValue::is_null() {
+  return position_->is(ondemand::json_type::null);
+}
+
 std::string_view JsonValue::text() {
   if (!position_->is(ondemand::json_type::string)) return {};
   return position_->value.get_string(kAllowReplacement);

@@ -22,6 +22,10 @@ class JsonValue {
   void fields(boost::compat::function_ref<void(std::string_view key, JsonValue value)> visit);
   void items(boost::compat::function_ref<void(JsonValue item)> visit);
 
+  /// Either may come before the one read.
+  bool is_array();
+  bool is_null();
+
   /// Valid until the parser is used again.
   std::string_view text();
   std::int64_t integer();

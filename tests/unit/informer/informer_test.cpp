@@ -125,9 +125,11 @@ TEST_F(InformerTest, HalfAListIsNeverShown) {
 }
 
 TEST_F(InformerTest, ReplyThatIsNoListIsNotTakenForAnEmptyOne) {
-  play({R"({"kind":"Status","metadata":{"resourceVersion":"1"}})"});
-  EXPECT_FALSE(things.synced());
-  EXPECT_THAT(things.health().failure.value_or(kube::Error()).message, testing::HasSubstr("not a list"));
+  for (const char* items : {R"("kind":"Status")", R"("items":"none")", R"("items":[[]])"}) {
+    play({std::format(R"({{{},"metadata":{{"resourceVersion":"1"}}}})", items)});
+    EXPECT_FALSE(things.synced()) << items;
+    EXPECT_EQ(things.health().failure.value_or(kube::Error()).kind, kube::Error::Kind::Malformed);
+  }
 }
 
 TEST_F(InformerTest, PageThatIsTooLargeIsAskedForInHalves) {

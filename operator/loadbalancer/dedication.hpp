@@ -16,6 +16,11 @@ class Dedication : public nodes::SelectingSource {
   [[nodiscard]] std::string_view mark() const override { return mark_; }
   [[nodiscard]] nodes::ClaimPtr frozen_claim() const override { return frozen_claim_; }
 
+  [[nodiscard]] bool is_bound_to_take(const std::string& node,
+                                      const nodes::LabelView& labels) const override {
+    return !frozen() && matches(node, labels);
+  }
+
   /// How many nodes it should have.
   [[nodiscard]] virtual std::size_t desired() const;
   /// Why it cannot have them all, if so.

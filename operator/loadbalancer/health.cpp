@@ -16,7 +16,7 @@ struct StandingWords {
 /// In the order of `Standing`.
 constexpr std::array<StandingWords, 8> kStandingWords{{
     {"Fit", "healthy"},
-    {"Flapping", "not Ready for less than "},
+    {"Flapping", "not Ready, so far for under "},
     {"NotReady", "not Ready for "},
     {"Cordoned", "cordoned"},
     {"Excluded", "labelled node.kubernetes.io/exclude-from-external-load-balancers"},

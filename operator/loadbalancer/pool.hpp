@@ -21,6 +21,10 @@ class Pool final : public Dedication {
   bool forget(const std::string& node) override;
   std::vector<std::string> decide(const nodes::Situation& situation) override;
   [[nodiscard]] nodes::ClaimPtr claim_on(const std::string& node) const override;
+  [[nodiscard]] bool is_bound_to_take(const std::string& /*node*/,
+                                      const nodes::LabelView& /*labels*/) const override {
+    return false;
+  }
   [[nodiscard]] std::optional<api::Time> next_decision() const override;
   [[nodiscard]] std::string motive(const std::string& node) const override;
 

@@ -30,27 +30,37 @@ class Roster {
   [[nodiscard]] std::string worst_member() const {
     return std::ranges::max(members_, {}, [&](const std::string& name) {
       const Candidate& member = candidates_.at(name);
-      return std::tuple_cat(std::tuple(member.standing, !member.marked), rank(name, member));
+      return std::tuple_cat(std::tuple(member.standing, !member.marked),
+                            rank(name, member, used_by_other_(name)));
     });
   }
 
-  [[nodiscard]] std::optional<std::string> best_spare() const {
-    std::optional<Rank> best;
-    for (const auto& [name, candidate] : candidates_) {
-      if (candidate.standing != Standing::Fit || members_.contains(name)) continue;
-      const Rank ranked = rank(name, candidate);
-      best = std::min(ranked, best.value_or(ranked));
-    }
-    return best.transform([](const Rank& ranked) { return std::string(std::get<std::string_view>(ranked)); });
+  /// A node whose write was once refused is the last resort, but not for another such: they would take turns
+  /// for ever.
+  [[nodiscard]] std::optional<std::string> best_spare(Standing replaced = Standing::Deleted) const {
+    auto spare = best_with(Standing::Fit);
+    return spare || replaced == Standing::WriteRefused ? spare : best_with(Standing::WriteRefused);
   }
 
  private:
   /// Lower is better. A node with no zone might be in anyone's, so a known one goes first.
   using Rank = std::tuple<int, bool, bool, std::string_view>;
 
-  [[nodiscard]] Rank rank(const std::string& name, const Candidate& candidate) const {
+  [[nodiscard]] std::optional<std::string> best_with(Standing standing) const {
+    std::optional<Rank> best;
+    for (const auto& [name, candidate] : candidates_) {
+      if (candidate.standing != standing || members_.contains(name)) continue;
+      // Asking whether a node is used costs most, so ask only about those that could win.
+      if (best && rank(name, candidate, false) > *best) continue;
+      const Rank ranked = rank(name, candidate, used_by_other_(name));
+      best = std::min(ranked, best.value_or(ranked));
+    }
+    return best.transform([](const Rank& ranked) { return std::string(std::get<std::string_view>(ranked)); });
+  }
+
+  [[nodiscard]] Rank rank(const std::string& name, const Candidate& candidate, bool used) const {
     const auto crowd = per_zone_.find(candidate.zone);
-    return {crowd == per_zone_.end() ? 0 : crowd->second, used_by_other_(name), candidate.zone.empty(), name};
+    return {crowd == per_zone_.end() ? 0 : crowd->second, used, candidate.zone.empty(), name};
   }
 
   const Candidates& candidates_;
@@ -88,8 +98,8 @@ std::vector<Move> choose_moves(const nodes::NodeNames& members, const Candidates
   }
   for (const std::string& name : members) {
     if (!roster.members().contains(name) || !roster.is_unfit(name)) continue;
-    const auto spare = roster.best_spare();
-    if (!spare) break;
+    const auto spare = roster.best_spare(candidates.at(name).standing);
+    if (!spare) continue;
     moves.push_back({name, *spare});
     roster.remove(name);
     roster.add(*spare);

@@ -179,14 +179,20 @@ void Board::set_pending(const std::string& name, Record& record, std::vector<std
 
 bool Board::used_by_other(const Source& source, const std::string& name) const {
   const auto is_other = [&](std::string_view mark) { return !mark.empty() && mark != source.mark(); };
-  // A later load balancer may not have been consulted yet, so its label counts as well as its claim.
-  return std::ranges::any_of(
-             record_of(name).placements,
-             [&](const Placement& placement) { return is_other(placement.seat->source->mark()); }) ||
-         std::ranges::any_of(nodes_.find(name)->labels, [&](const kube::Labels::Label& label) {
-           return api::is_reserved(label.key.view()) &&
-                  is_other(label.key.view().substr(api::kReservedPrefix.size()));
-         });
+  for (const Placement& placement : record_of(name).placements) {
+    if (is_other(placement.seat->source->mark())) return true;
+  }
+  // Later load balancers have not been consulted yet: go by their labels, and by what they are bound to do.
+  const auto node = nodes_.find(name);
+  for (const auto& [key, value] : node->labels) {
+    if (api::is_reserved(key.view()) && is_other(key.view().substr(api::kReservedPrefix.size()))) return true;
+  }
+  const auto ledger = read_ledger(node->ledger);
+  const std::vector<SourceClaim> earlier = claims_on(name, &source);
+  return std::ranges::any_of(order_, [&](const Seat* seat) {
+    return source.applies_before(*seat->source) &&
+           seat->source->is_bound_to_take(name, LabelView(*node, *ledger, earlier));
+  });
 }
 
 const Board::Record& Board::record_of(const std::string& node) const {

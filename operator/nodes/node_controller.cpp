@@ -18,7 +18,9 @@ constexpr int kPatchAttempts = 5;
 /// What a source's status should say about an error; nothing for those that pass by themselves.
 std::optional<WriteFailure> as_write_failure(const kube::Error& error) {
   if (error.kind != kube::Error::Kind::Status || error.code == 429) return std::nullopt;
-  return WriteFailure{error.message, error.code == 400 || error.code == 403 || error.code == 422};
+  // A missing permission is about us, and says nothing against this node.
+  const bool denied = error.code == 403 && !error.message.contains(" cannot patch resource ");
+  return WriteFailure{error.message, denied || error.code == 400 || error.code == 422};
 }
 
 bool ledger_names(const api::Node& node, std::string_view id) {

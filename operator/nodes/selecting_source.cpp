@@ -19,9 +19,11 @@ SelectingSource::SelectingSource(Stage stage, const kube::Resource& kind, const 
 
 bool SelectingSource::observe(const Sighting& sighting) {
   const std::string& name = sighting.node.name;
-  const bool matches =
-      choice_.selector ? choice_.selector->matches(sighting.labels) : choice_.names.contains(name);
-  return matches ? matched_.insert(name).second : matched_.erase(name) > 0;
+  return matches(name, sighting.labels) ? matched_.insert(name).second : matched_.erase(name) > 0;
+}
+
+bool SelectingSource::matches(const std::string& node, const LabelView& labels) const {
+  return choice_.selector ? choice_.selector->matches(labels) : choice_.names.contains(node);
 }
 
 std::vector<std::string> SelectingSource::decide(const Situation& situation) {

@@ -30,6 +30,7 @@ class SelectingSource : public Source {
   [[nodiscard]] const api::NodeChoice& choice() const { return choice_; }
 
  protected:
+  [[nodiscard]] bool matches(const std::string& node, const LabelView& labels) const;
   [[nodiscard]] const ClaimPtr& claim() const { return claim_; }
   /// Whether it is frozen for a reason that no change among the nodes can lift.
   [[nodiscard]] bool frozen_for_good() const;

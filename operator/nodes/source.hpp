@@ -69,6 +69,11 @@ class Source {
   /// Null for none.
   [[nodiscard]] virtual ClaimPtr claim_on(const std::string& node) const = 0;
 
+  /// Whether it will take the node whatever the other nodes are like. It may be asked before it is shown any.
+  [[nodiscard]] virtual bool is_bound_to_take(const std::string& /*node*/,
+                                              const LabelView& /*labels*/) const {
+    return false;
+  }
   /// When `decide` may have something new to say with no node having changed.
   [[nodiscard]] virtual std::optional<api::Time> next_decision() const { return std::nullopt; }
   /// The name part of its reserved label, if it has one.

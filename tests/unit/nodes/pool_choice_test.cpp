@@ -60,6 +60,12 @@ TEST(PoolChoice, Stories) {
             {"a1", "a2", "b1"},
             {{"a1", Fit}, {"a2", Fit}, {"b1", Fit}},
             {"a2>"}},
+           {"a node that refused a write comes last",
+            2,
+            {},
+            {{"a1", WriteRefused}, {"b1", Fit}},
+            {">b1", ">a1"}},
+           {"and never replaces another such", 1, {"a1"}, {{"a1", WriteRefused}, {"b1", WriteRefused}}, {}},
            {"zero replicas empties the pool", 0, {"a1"}, {{"a1", Fit}}, {"a1>"}},
        }) {
     Candidates candidates;

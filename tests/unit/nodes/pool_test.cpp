@@ -168,6 +168,13 @@ TEST_F(PoolTest, InvalidSpecMovesNothingAndItsCorrectionNeither) {
   EXPECT_THAT(members(), ElementsAre("n2"));
 }
 
+TEST_F(PoolTest, PoolAvoidsNodesThatALaterLoadBalancerIsAboutToTake) {
+  balancer("b", R"({"selector":{"matchLabels":{"edge":"yes"}},"replicas":1})");
+  balancer("c", R"({"names":["n2"]})");
+  converge();
+  EXPECT_THAT(labelled("loadbalance.caicloud.io/web.b"), ElementsAre("n3"));
+}
+
 TEST_F(PoolTest, TwoPoolsMadeTogetherAvoidEachOther) {
   for (const char* name : {"b", "c"})
     balancer(name, R"({"selector":{"matchLabels":{"edge":"yes"}},"replicas":1})");

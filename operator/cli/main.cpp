@@ -21,7 +21,8 @@ int run_command(Options options) {
   auto config = kube::load_config(options.connection);
   if (!config) return give_up(config.error());
   options.context_namespace = config->default_namespace;
-  if (options.own_namespace.empty()) options.own_namespace = options.context_namespace;
+  options.namespace_given = !options.own_namespace.empty();
+  if (!options.namespace_given) options.own_namespace = options.context_namespace;
   options.lease.ns = options.own_namespace;
   if (const auto valid = runtime::validate(options.lease); !valid) return give_up(valid.error());
 

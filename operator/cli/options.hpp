@@ -21,6 +21,7 @@ struct Options {
   kube::ConfigFlags connection;
   /// `--namespace`, or else the context's.
   std::string own_namespace;
+  bool namespace_given = false;
   /// Where kubectl would put a manifest that names no namespace.
   std::string context_namespace;
   double qps = 0;

@@ -7,6 +7,7 @@
 
 #include "informer/pager.hpp"
 #include "operator/cli/output.hpp"
+#include "operator/cli/schema.hpp"
 #include "operator/inventory/load.hpp"
 #include "operator/loadbalancer/pool.hpp"
 #include "operator/profile/profile_source.hpp"
@@ -35,6 +36,8 @@ std::expected<void, std::string> overlay(const kube::Resource& kind, const boost
   if (manifest_text(manifest, "/apiVersion") != kind.api_version)
     return refuse(std::format("apiVersion must be {}", kind.api_version));
   if (const auto rule = kube::object_name_problem(object->name)) return refuse("metadata.name: " + *rule);
+  if (const auto path = unknown_field(manifest))
+    return refuse(*path + ": unknown field; see `kubectl explain`");
   if (object->invalid) return refuse(*object->invalid);
 
   std::shared_ptr<const T>& stored = objects[object->key()];
@@ -98,6 +101,12 @@ http::Task<std::expected<std::unique_ptr<Snapshot>, std::string>> take_snapshot(
   for (const auto& [key, object] : *inventories) {
     snapshot->sources.push_back(
         co_await inventory::load_source(client, ns, object, documents_among(manifests, ns)));
+    if (snapshot->sources.back()->frozen() && !options.namespace_given) {
+      print_warning(
+          std::format("HostInventory {} was read with {} as the operator's namespace; if it runs in another, "
+                      "pass --namespace",
+                      key, ns));
+    }
   }
   for (const auto& [key, object] : *profiles)
     snapshot->sources.push_back(std::make_shared<profile::ProfileSource>(*object));

@@ -1,0 +1,4 @@
+find_package(benchmark CONFIG REQUIRED)
+add_executable(micro_benchmarks micro_benchmarks.cpp)
+target_link_libraries(micro_benchmarks PRIVATE lbo_loadbalancer lbo_profile benchmark::benchmark_main)
+lbo_configure(micro_benchmarks)

@@ -35,7 +35,8 @@ class MeteredInput final : public std::streambuf {
     if (rest_.empty()) return traits_type::eof();
     const std::size_t size = rest_.copy(buffer_.data(), buffer_.size());
     rest_.remove_prefix(size);
-    if ((lookahead_ += size) > kMaxLookahead) {
+    lookahead_ += size;
+    if (lookahead_ > kMaxLookahead) {
       throw Refusal("one YAML value, comment or [...] collection is over {} KiB; use block style, or JSON",
                     kMaxLookahead >> 10);
     }
@@ -131,7 +132,8 @@ class YamlEvents final : public YAML::EventHandler {
   }
 
   void reserve(std::size_t bytes) {
-    if ((anchored_bytes_ += bytes) > kMaxAnchoredBytes) {
+    anchored_bytes_ += bytes;
+    if (anchored_bytes_ > kMaxAnchoredBytes) {
       throw Refusal("the YAML's anchors hold over {} MiB, counting aliases in full; write the labels out",
                     kMaxAnchoredBytes >> 20);
     }

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
@@ -15,6 +16,8 @@ from .wire import MERGE_PATCH, METADATA_LIST, Connection, NodeWatch, Writers, en
 
 NAMESPACE = "web"
 EFFECT = "NoSchedule"
+# Until a CRD is this many seconds old, the server holds each create of its kind for two seconds.
+_CRD_INFANCY = 5
 _BUSY = (
     "workqueue_depth",
     "controller_runtime_active_workers",
@@ -56,6 +59,7 @@ class Stage:
         self._account = cluster.api_as(token)
 
     def populate(self) -> None:
+        grown_up = time.monotonic() + _CRD_INFANCY
         pods = POD.path(f"{population.NAMESPACE}/")
         with self.writers() as writers:
             writers.send_all(self.creation(population.kubelet_node(index)) for index in range(self.nodes))
@@ -63,6 +67,7 @@ class Stage:
                 encode(self.api, "POST", pods, population.unrelated_pod(index, self.nodes))
                 for index in range(2 * self.nodes)
             )
+        time.sleep(max(0, grown_up - time.monotonic()))
 
     @contextlib.contextmanager
     def operator(self, wait: bool = True) -> Iterator[Operator]:

@@ -3,7 +3,10 @@
 import itertools
 import json
 import re
+import signal
 from collections.abc import Iterable, Iterator, Mapping
+
+from hack.cluster import Process
 
 from .exchange import Exchange, Fault, HangUp, pass_on, pieces
 
@@ -65,6 +68,18 @@ def lose_reply(exchange: Exchange) -> None:
     if response.status < 300:
         exchange.strike()
     raise HangUp
+
+
+def kill(process: Process, lands: bool) -> Fault:
+    """SIGKILL with this write under way, just after it has reached the server or just before."""
+
+    def fault(exchange: Exchange) -> None:
+        if lands:
+            exchange.forward().read()
+        process.send_signal(signal.SIGKILL)
+        hang_up(exchange)
+
+    return fault
 
 
 def go_silent(exchange: Exchange) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hack.cluster import Operator, eventually
+from hack.faults import tampering
 from hack.faults.catalog import NODE_PATCHES
-from hack.faults.exchange import Exchange, HangUp
 from hack.faults.rig import Rig
 
 ELECTION = (
@@ -31,15 +31,8 @@ class Replicas:
 
     @contextmanager
     def leader_killed(self, rig: Rig) -> Iterator[None]:
-        """With a patch under way, which lands or not."""
-        leader, lands = self.leader(), self._chance.random() < 0.5
-
-        def kill(exchange: Exchange) -> None:
-            if lands:
-                exchange.forward().read()
-            leader.send_signal(signal.SIGKILL)
-            raise HangUp
-
+        leader = self.leader()
+        kill = tampering.kill(leader.process, lands=self._chance.random() < 0.5)
         with rig.proxy.inject(kill, NODE_PATCHES, times=1):
             yield
             assert leader.wait_exit() == -signal.SIGKILL

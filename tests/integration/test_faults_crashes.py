@@ -11,7 +11,8 @@ from hack.cluster.kinds import NODE, NODE_PROFILE
 from hack.cluster.objects import LEDGER, node_profile
 from hack.cluster.reset import reset
 from hack.faults import catalog, tampering
-from hack.faults.exchange import HangUp, pass_on
+from hack.faults.catalog import NODE_PATCHES
+from hack.faults.exchange import pass_on
 from hack.faults.vigil import marks_of
 
 from fault_helpers import NEW_NODE, dedication, stage_fixture  # noqa: F401
@@ -93,6 +94,18 @@ def test_410_on_a_second_page_starts_the_list_afresh(uncached_cluster, stage):
     assert pages[:3] == [(200, False), (410, True), (200, False)]
 
 
+def kill_after_some_patches(scene, chance):
+    # No patch gets through until the killer knows the new process.
+    with scene.proxy.inject(tampering.hang_up, NODE_PATCHES):
+        scene.operator.start(wait=False)
+        kill = tampering.kill(scene.operator.process, lands=chance.random() < 0.5)
+        with (
+            scene.proxy.inject(kill, NODE_PATCHES),
+            scene.proxy.inject(pass_on, NODE_PATCHES, chance.randint(1, 15)),
+        ):
+            assert scene.operator.wait_exit() == -signal.SIGKILL
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_sigkill_during_a_fan_out_leaves_no_node_half_marked(cluster, stage, seed):
     scene, chance = stage(), random.Random(seed)
@@ -102,20 +115,9 @@ def test_sigkill_during_a_fan_out_leaves_no_node_half_marked(cluster, stage, see
     scene.dedicate("web/wide", *names)
     mark = cluster.audit.mark()
 
-    def kill(exchange):
-        if chance.random() < 0.5:
-            exchange.forward().read()
-        scene.operator.send_signal(signal.SIGKILL)
-        raise HangUp
-
     with Recorder(scene.api, NODE) as seen:
         for _ in range(3):
-            with (
-                scene.proxy.inject(kill, catalog.NODE_PATCHES),
-                scene.proxy.inject(pass_on, catalog.NODE_PATCHES, times=chance.randint(1, 8)),
-            ):
-                scene.operator.start(wait=False)
-                assert scene.operator.wait_exit() == -signal.SIGKILL
+            kill_after_some_patches(scene, chance)
         assert scene.marks() != scene.wanted
         scene.operator.start()
         scene.check()

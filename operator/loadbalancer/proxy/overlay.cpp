@@ -16,9 +16,9 @@ std::string_view item_key_of(std::string_view list) {
 }
 
 boost::json::value member_or(const boost::json::value& item, std::string_view name,
-                             boost::json::value fallback) {
+                             const boost::json::value& fallback) {
   const boost::json::value* found = item.is_object() ? item.get_object().if_contains(name) : nullptr;
-  return found != nullptr ? *found : std::move(fallback);
+  return found != nullptr ? *found : fallback;
 }
 
 bool same_item(const boost::json::value& a, const boost::json::value& b, std::string_view key) {

@@ -84,15 +84,22 @@ InventoryController::InventoryController(runtime::Environment& environment, node
       reporter_(environment, nodes, nodes::Source::Stage::Inventory, api::kHostInventories, inventories_,
                 describe),
       fetched_(environment.executor) {
-  inventories_.on_change([this](const auto& change) { note(change); });
   config_maps_.on_change([this](const auto& change) { note_config_map(change.latest().name); });
 }
 
 InventoryController::~InventoryController() = default;
 
 http::Task<void> InventoryController::start() {
-  started_ = true;
-  for (const auto& inventory : inventories_.cache().all()) open(inventory);
+  nodes_.follow(
+      api::kHostInventories, inventories_,
+      [this](const api::HostInventory& inventory, const nodes::Source*) {
+        open(inventory);
+        return std::make_shared<InventorySource>(inventory, std::nullopt);
+      },
+      [this](const api::HostInventory& inventory) {
+        close(inventory.name);
+        environment_.metrics.remove_gauge(kLastSuccess, {{"name", inventory.name}});
+      });
   // Later sources select on the inventories' labels, so a short wait spares nodes a second write.
   const auto deadline = std::chrono::steady_clock::now() + kLongestStartWait;
   while (std::ranges::any_of(feeds_ | std::views::values, [](const auto& feed) { return !feed->reading; })) {
@@ -105,19 +112,6 @@ void InventoryController::relist() {
   config_maps_.relist();
 }
 
-void InventoryController::note(const informer::Change<api::HostInventory>& change) {
-  if (!started_) return;
-  const auto& [before, after] = change;
-  if (!after || after->deleting) {
-    const std::string& name = change.latest().name;
-    close(name);
-    nodes_.drop(nodes::source_id(api::kHostInventories, name));
-    environment_.metrics.remove_gauge(kLastSuccess, {{"name", name}});
-  } else if (!before || before->generation != after->generation) {
-    open(after);
-  }
-}
-
 void InventoryController::note_config_map(const std::string& name) {
   for (const auto& feed : feeds_ | std::views::values) {
     if (!reads_config_map(*feed->inventory, name)) continue;
@@ -126,13 +120,12 @@ void InventoryController::note_config_map(const std::string& name) {
   }
 }
 
-void InventoryController::open(const std::shared_ptr<const api::HostInventory>& inventory) {
-  if (inventory->deleting) return;
-  close(inventory->name);
-  environment_.metrics.gauge(kLastSuccess, {{"name", inventory->name}});
-  nodes_.put(std::make_shared<InventorySource>(*inventory, std::nullopt));
-  if (inventory->invalid) return;
-  const auto& feed = feeds_[inventory->name] = std::make_shared<Feed>(environment_, inventory);
+void InventoryController::open(const api::HostInventory& inventory) {
+  close(inventory.name);
+  environment_.metrics.gauge(kLastSuccess, {{"name", inventory.name}});
+  if (inventory.invalid) return;
+  const auto& feed = feeds_[inventory.name] =
+      std::make_shared<Feed>(environment_, std::make_shared<const api::HostInventory>(inventory));
   http::spawn(environment_.executor, follow(feed));
 }
 

@@ -27,9 +27,8 @@ class InventoryController {
   struct ConfigMapStub;
   struct Feed;
 
-  void note(const informer::Change<api::HostInventory>& change);
   void note_config_map(const std::string& name);
-  void open(const std::shared_ptr<const api::HostInventory>& inventory);
+  void open(const api::HostInventory& inventory);
   void close(const std::string& name);
   http::Task<void> follow(std::shared_ptr<Feed> feed);
   http::Task<void> refresh(Feed& feed);
@@ -40,7 +39,6 @@ class InventoryController {
   informer::Informer<ConfigMapStub>& config_maps_;
   nodes::StatusReporter reporter_;
   http::Signal fetched_;
-  bool started_ = false;
   std::map<std::string, std::shared_ptr<Feed>> feeds_;
 };
 

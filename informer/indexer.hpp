@@ -106,8 +106,9 @@ class Indexer {
     } else {
       objects_.erase(key);
     }
-    if (before && after && before->uid != after->uid)
+    if (before && after && before->uid != after->uid) {
       changes.push_back({std::exchange(before, nullptr), nullptr});
+    }
     changes.push_back({std::move(before), after});
   }
 

@@ -47,8 +47,9 @@ kube::Result<T> decode_reply(kube::Result<std::string> reply) {
   T object;
   const auto parsed =
       kube::JsonParser().read(*reply, [&](kube::JsonValue root) { object = T::decode(root); });
-  if (!parsed)
+  if (!parsed) {
     return std::unexpected(kube::Error{.kind = kube::Error::Kind::Malformed, .message = parsed.error()});
+  }
   return object;
 }
 

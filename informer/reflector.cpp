@@ -123,8 +123,9 @@ void Reflector::apply(const WatchEvent& event) {
   if (event.type == WatchEvent::Type::Bookmark) return;
   const std::string key = event.object->key();
   // `learn` may have taken the cache past this event.
-  if (const ObjectPtr known = cached(key); known && is_older(resource_version_, known->resource_version))
+  if (const ObjectPtr known = cached(key); known && is_older(resource_version_, known->resource_version)) {
     return;
+  }
   if (event.type == WatchEvent::Type::Deleted) {
     erase(key);
   } else {

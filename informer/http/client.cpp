@@ -40,8 +40,9 @@ class BodyStream final : public Stream {
     }
     if (!progress_) {
       // Connections to one server tend to go silent together.
-      if (const auto pool = pool_.lock(); pool && progress_.error().kind == Failure::Kind::Timeout)
+      if (const auto pool = pool_.lock(); pool && progress_.error().kind == Failure::Kind::Timeout) {
         pool->clear();
+      }
       co_return failed("reading from " + peer_, progress_.error());
     }
     recycle_if_done();
@@ -76,8 +77,9 @@ class PooledClient final : public Client {
     const Deadline deadline = deadline_in(request.timeout);
     const auto exchange = co_await begin(request, deadline);
     if (!exchange) co_return std::unexpected(exchange.error());
-    if (const auto whole = co_await (*exchange)->read_rest(deadline); !whole)
+    if (const auto whole = co_await (*exchange)->read_rest(deadline); !whole) {
       co_return give_up(whole.error());
+    }
     recycle(**exchange, pool_);
     Response& response = (*exchange)->reply.response();
     largest_body_ = std::max(largest_body_, response.body.size());
@@ -89,8 +91,9 @@ class PooledClient final : public Client {
     auto exchange = co_await begin(request, deadline);
     if (!exchange) co_return std::unexpected(exchange.error());
     if ((*exchange)->reply.response().status / 100 != 2) {
-      if (const auto whole = co_await (*exchange)->read_rest(deadline); !whole)
+      if (const auto whole = co_await (*exchange)->read_rest(deadline); !whole) {
         co_return give_up(whole.error());
+      }
     }
     co_return std::make_unique<BodyStream>(std::move(*exchange), pool_, dialer_.address());
   }

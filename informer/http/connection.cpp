@@ -165,8 +165,9 @@ Task<Result<void>> Connection::recover(Deadline deadline) {
 
 Result<void> Connection::may_go_on(Deadline deadline) const {
   if (cancelled_) return broken("cancelled");
-  if (Deadline::clock::now() >= deadline)
+  if (Deadline::clock::now() >= deadline) {
     return std::unexpected(Failure{Failure::Kind::Timeout, "timed out"});
+  }
   return {};
 }
 

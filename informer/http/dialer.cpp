@@ -74,8 +74,9 @@ Task<Result<void>> Dialer::tunnel(std::shared_ptr<Connection> connection, Deadli
   if (!bytes) co_return std::unexpected(bytes.error());
   Exchange exchange(std::move(connection), {.header_only = true});
   const std::string step = "the proxy " + proxy_->origin.address() + " gave no tunnel to " + address();
-  if (const auto begun = co_await exchange.begin(*bytes, deadline); !begun)
+  if (const auto begun = co_await exchange.begin(*bytes, deadline); !begun) {
     co_return failed(step, begun.error());
+  }
   const int status = exchange.reply.response().status;
   if (status / 100 == 2) co_return Result<void>();
   const char* remedy = status == 407 ? "; check the user and password in the proxy's URL" : "";

@@ -49,8 +49,9 @@ std::future<Addresses> start_look_up(const std::string& host,
 
 Task<Result<Addresses>> resolve(Executor executor, std::string host, Deadline deadline) {
   boost::system::error_code not_literal;
-  if (const auto literal = asio::ip::make_address(host, not_literal); !not_literal)
+  if (const auto literal = asio::ip::make_address(host, not_literal); !not_literal) {
     co_return Addresses{literal};
+  }
 
   const std::string step = "cannot resolve " + host + ": ";
   try {

@@ -78,8 +78,9 @@ std::string path_and_query(const Call& call) {
   if (!target.subresource.empty()) text += "/" + url_escaped(target.subresource);
   char separator = '?';
   for (const auto& [key, value] : call.parameters) {
-    if (!value.empty())
+    if (!value.empty()) {
       text.append(1, std::exchange(separator, '&')).append(key).append("=" + url_escaped(value));
+    }
   }
   return text;
 }
@@ -98,8 +99,9 @@ bool is_custom(const Resource& resource) {
 std::string remedy_for(const Call& call, const Error& error, std::string_view missing_crd_remedy) {
   const Target& target = call.target;
   const std::string group = api_group_of(target.resource);
-  if (error.code == 401)
+  if (error.code == 401) {
     return "; the server does not accept the credentials: renew the token or certificate";
+  }
   // Admission, quotas and terminating namespaces answer 403 too, and no role would help there.
   if (error.code == 403 && error.message.contains(" cannot ") && error.message.contains("User \"")) {
     return "; grant the verb \"" + std::string(spelling_of(call.verb).verb) + "\" on \"" +

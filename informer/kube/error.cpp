@@ -26,8 +26,9 @@ void read_status(JsonValue status, Error& error) {
     }
     if (key != "details") return;
     value.fields([&](std::string_view detail, JsonValue causes) {
-      if (detail == "causes")
+      if (detail == "causes") {
         causes.items([&](JsonValue cause) { error.causes.push_back(read_cause(cause)); });
+      }
     });
   });
 }

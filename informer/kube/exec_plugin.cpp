@@ -72,8 +72,9 @@ http::Task<std::expected<std::string, std::string>> await_output(process::proces
     co_await http::sleep_for(std::chrono::milliseconds(5));
   }
   if (http::Deadline::clock::now() >= deadline) co_return std::unexpected("it did not finish in time");
-  if (child.exit_code() != 0)
+  if (child.exit_code() != 0) {
     co_return std::unexpected("it ended with status " + std::to_string(child.exit_code()));
+  }
   co_return std::move(output->text);
 }
 

@@ -62,8 +62,9 @@ class Section {
 
   [[nodiscard]] std::vector<Section> sections(const std::string& key) const {
     std::vector<Section> values;
-    for (const YAML::Node& item : list(key))
+    for (const YAML::Node& item : list(key)) {
       values.emplace_back(item, prefix_ + key + "[]", prefix_ + key + "[].", folder_);
+    }
     return values;
   }
 
@@ -229,8 +230,9 @@ std::expected<Kubeconfig, std::string> parse_kubeconfig(const std::string& text,
 std::expected<Selection, std::string> select_context(const Kubeconfig& kubeconfig, const std::string& name,
                                                      const std::string& paths) {
   const std::string& chosen = name.empty() ? kubeconfig.current_context : name;
-  if (chosen.empty())
+  if (chosen.empty()) {
     return kubeconfig_problem(paths, "current-context is not set; set it or pass --context");
+  }
   const auto context = find_entry(kubeconfig.contexts, "context", chosen, paths);
   if (!context) return std::unexpected(context.error());
   const auto cluster = find_entry(kubeconfig.clusters, "cluster", context->cluster, paths);

@@ -75,8 +75,9 @@ std::expected<void, std::string> Session::adopt(const Credentials& credentials) 
 // Files caught in the middle of a rotation leave the last good values in place.
 void Session::read_files() {
   fresh_until_ = WallClock::now() + kRereadInterval;
-  if (!config_.token_file.empty())
+  if (!config_.token_file.empty()) {
     access_.token = read_token_file(config_.token_file).value_or(access_.token);
+  }
   const auto reread = [](const std::string& path, const std::string& last) {
     return path.empty() ? last : read_config_file(path).value_or(last);
   };

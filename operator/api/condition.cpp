@@ -18,8 +18,9 @@ const boost::json::object* stored_condition(const boost::json::object& status, s
   const boost::json::value* const conditions = status.if_contains("conditions");
   if (conditions == nullptr || !conditions->is_array()) return nullptr;
   for (const boost::json::value& condition : conditions->get_array()) {
-    if (condition.is_object() && condition_text(condition.get_object(), "type") == type)
+    if (condition.is_object() && condition_text(condition.get_object(), "type") == type) {
       return condition.if_object();
+    }
   }
   return nullptr;
 }

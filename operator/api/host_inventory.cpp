@@ -83,8 +83,9 @@ std::optional<std::string> HostInventory::forbids(std::string_view label_key) co
     return label_key.starts_with(prefix) && (!guarded || prefix.size() >= domain.size());
   };
   if (std::ranges::any_of(allowed_prefixes, lists_key)) return std::nullopt;
-  if (guarded)
+  if (guarded) {
     return std::format("the key is Kubernetes's; to set it, add {}/ to spec.allowedPrefixes", domain);
+  }
   if (allowed_prefixes.empty()) return std::nullopt;
   return "the key starts with none of spec.allowedPrefixes; add a prefix, or remove the key";
 }

@@ -13,8 +13,9 @@ DedicatedNodes read_dedicated_nodes(const Field& field) {
   DedicatedNodes nodes{NodeChoice::read(field)};
   nodes.replicas = field["replicas"].integer(0, std::numeric_limits<std::int32_t>::max());
   nodes.spread_by = field["spreadBy"].text(nodes.spread_by);
-  if (!nodes.spread_by.empty())
+  if (!nodes.spread_by.empty()) {
     field["spreadBy"].check(nodes.spread_by, kube::label_key_problem(nodes.spread_by));
+  }
   nodes.failover_after = field["failoverAfter"].duration(nodes.failover_after);
   nodes.taint_effect = field["taintEffect"].choice({kNoSchedule, kPreferNoSchedule, kNoExecute});
   return nodes;
@@ -40,8 +41,9 @@ std::optional<ProxySpec> read_proxy(const Field& field) {
 
   if (proxy.type.empty()) {
     // Go clients also write an empty proxy where there is none.
-    if (proxy != ProxySpec() && field["type"].text().empty())
+    if (proxy != ProxySpec() && field["type"].text().empty()) {
       field["type"].reject("is missing; use traefik or custom");
+    }
     return std::nullopt;
   }
   if (proxy.type == "custom" && proxy.pod_template.empty()) {

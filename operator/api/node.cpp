@@ -18,8 +18,9 @@ void read_node_metadata(Node& node, std::string_view field, kube::JsonValue valu
 
 void read_node_spec(Node& node, std::string_view field, kube::JsonValue value) {
   if (field == "unschedulable") node.cordoned = value.flag();
-  if (field == "taints")
+  if (field == "taints") {
     value.items([&](kube::JsonValue taint) { node.taints.push_back(Taint::decode(taint)); });
+  }
 }
 
 void read_node_condition(Node& node, kube::JsonValue condition) {
@@ -54,8 +55,9 @@ std::string preferred_address(kube::JsonValue addresses) {
 
 void read_node_status(Node& node, std::string_view field, kube::JsonValue value) {
   if (field == "addresses") node.address = preferred_address(value);
-  if (field == "conditions")
+  if (field == "conditions") {
     value.items([&](kube::JsonValue condition) { read_node_condition(node, condition); });
+  }
 }
 
 }  // namespace

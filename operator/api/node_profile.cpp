@@ -11,10 +11,12 @@ void add_profile_label(NodeProfile& profile, const Field& field, const std::stri
   field.check(key, kube::label_key_problem(key));
   field.check(key, reserved_key_problem(key));
   field.check(value, kube::label_value_problem(value));
-  if (key == kHostnameLabel)
+  if (key == kHostnameLabel) {
     field.check(key, "the kubelet sets this label, and profiles wait for it; remove it");
-  if (profile.labels.find(key).value_or(value) != value)
+  }
+  if (profile.labels.find(key).value_or(value) != value) {
     field.check(key, "is also set by spec.roles; remove one");
+  }
   profile.labels.set(key, value);
 }
 
@@ -36,8 +38,9 @@ NodeProfile NodeProfile::decode(kube::JsonValue json) {
     for (const Field& role : spec["roles"].items()) {
       add_profile_label(profile, role, std::string(kRoleLabelPrefix) + role.text(), "");
     }
-    for (const auto& [key, value] : spec["labels"].entries())
+    for (const auto& [key, value] : spec["labels"].entries()) {
       add_profile_label(profile, value, key, value.text());
+    }
     for (const Field& taint : spec["taints"].items()) add_profile_taint(profile, taint);
 
     for (const kube::Requirement& requirement :

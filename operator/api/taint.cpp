@@ -19,8 +19,9 @@ Taint Taint::decode(kube::JsonValue json) {
 
 std::expected<Taint, std::string> Taint::parse(std::string_view text) {
   const auto colon = text.rfind(':');
-  if (colon == std::string_view::npos)
+  if (colon == std::string_view::npos) {
     return std::unexpected(std::format("\"{}\": write KEY[=VALUE]:EFFECT", text));
+  }
   const std::string_view pair = text.substr(0, colon);
   const auto equals = pair.find('=');
   Taint taint(pair.substr(0, equals), equals == std::string_view::npos ? "" : pair.substr(equals + 1),

@@ -73,8 +73,9 @@ std::expected<std::chrono::nanoseconds, std::string> parse_duration(std::string_
     const auto read = std::from_chars(digits.begin(), digits.end(), number, std::chars_format::fixed);
     if (read.ec != std::errc() || read.ptr != digits.end() || unit == kDurationUnits.end()) return refusal;
     const auto part = number * unit->length;
-    if (part > kLongestDuration - total)
+    if (part > kLongestDuration - total) {
       return std::unexpected(std::format("\"{}\" is over ten years", text));
+    }
     total += std::chrono::round<std::chrono::nanoseconds>(part);
   }
   return total;

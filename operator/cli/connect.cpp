@@ -14,8 +14,9 @@ void log_unsent_write(std::string_view method, const kube::Target& target, std::
   }
   const log::Context context{.reason = "DryRun"};
   // Whoever patches a node says it in better words.
-  if (target.resource != api::kNodes)
+  if (target.resource != api::kNodes) {
     log::info(context, std::format("{} {} [dry run, not sent]", method, path));
+  }
   // Other bodies may hold what users put in a proxy's configuration.
   if (target.resource == api::kNodes) log::debug(context, std::format("{} {} {}", method, path, body));
 }

@@ -17,8 +17,9 @@ struct Tenant : informer::Object {
     Tenant pod;
     json.fields([&](std::string_view section, kube::JsonValue content) {
       content.fields([&](std::string_view field, kube::JsonValue value) {
-        if (section == "metadata" && !pod.read_identity(field, value) && field == "deletionTimestamp")
+        if (section == "metadata" && !pod.read_identity(field, value) && field == "deletionTimestamp") {
           pod.terminating = true;
+        }
         if (section != "spec" || field != "tolerations") return;
         value.items([&](kube::JsonValue item) { pod.tolerations.push_back(api::Toleration::decode(item)); });
       });

@@ -63,14 +63,16 @@ class Explanation {
       marks.push_back(
           {"label", std::format("{}={}", key.view(), value.view()), or_others(owner_of(key.view()))});
     }
-    for (const api::Taint& taint : node_.taints)
+    for (const api::Taint& taint : node_.taints) {
       marks.push_back({"taint", taint.to_string(), or_others(owner_of(taint))});
+    }
     print_table(marks);
     if (pools_.empty()) return;
 
     std::vector<std::vector<std::string>> pools{{"LOAD BALANCER", "MEMBER", "WHY"}};
-    for (const PoolPlace& pool : pools_)
+    for (const PoolPlace& pool : pools_) {
       pools.push_back({pool.balancer, pool.member ? "yes" : "no", pool.reason});
+    }
     print_line("");
     print_table(pools);
   }
@@ -106,8 +108,9 @@ http::Task<int> run_explain(kube::Client& client, const Options& options) {
   const auto snapshot = co_await take_snapshot(client, options, {});
   if (!snapshot) co_return fail(snapshot.error());
   const auto node = (*snapshot)->nodes.find(options.subject);
-  if (!node)
+  if (!node) {
     co_return fail(std::format("node {} not found; `kubectl get nodes` lists them", options.subject));
+  }
 
   warn_if_unreadable(*node);
   const Explanation explanation(**snapshot, *node);

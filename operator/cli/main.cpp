@@ -14,8 +14,9 @@ int run_command(Options options) {
     print_warning(why);
     return error_exit_code(options.command);
   };
-  if (options.command == Command::Crds)
+  if (options.command == Command::Crds) {
     return std::cout << kCrds << std::flush ? 0 : give_up("cannot write the CRDs");
+  }
 
   log::configure(options.log_level, options.log_format);
   auto config = kube::load_config(options.connection);

@@ -67,8 +67,9 @@ void collect_objects(boost::json::value document, const YAML::Mark& at,
   if (document.is_null()) return;
   const boost::json::value* const kind =
       document.is_object() ? document.get_object().if_contains("kind") : nullptr;
-  if (kind == nullptr || !kind->is_string())
+  if (kind == nullptr || !kind->is_string()) {
     throw YAML::ParserException(at, "not a manifest: it has no kind");
+  }
   boost::json::value* const items = document.get_object().if_contains("items");
   if (kind->get_string().ends_with("List") && items != nullptr && items->is_array()) {
     for (boost::json::value& item : items->get_array()) collect_objects(std::move(item), at, objects);
@@ -110,8 +111,9 @@ std::expected<std::vector<boost::json::object>, std::string> parse_manifests(con
 }
 
 std::expected<std::vector<boost::json::object>, std::string> read_manifests(const std::string& path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
     return read_manifest_folder(path);
+  }
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
   if (!file) return std::unexpected(std::format("{}: {}", path, std::strerror(errno)));

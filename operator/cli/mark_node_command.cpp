@@ -43,8 +43,9 @@ http::Task<std::expected<api::Node, std::string>> await_registration(kube::Clien
         {.resource = api::kNodes, .name = options.subject},
         {.timeout = std::clamp<http::Duration>(left, std::chrono::seconds(1), std::chrono::seconds(10))}));
     if (node && node->labels.contains(api::kHostnameLabel)) co_return std::move(*node);
-    if (!node && !node.error().not_found() && !node.error().transient())
+    if (!node && !node.error().not_found() && !node.error().transient()) {
       co_return std::unexpected(node.error().message);
+    }
     if (std::chrono::steady_clock::now() >= deadline) {
       const std::string awaited = node ? std::format("get its {} label", api::kHostnameLabel)
                                   : node.error().not_found() ? "register"
@@ -61,8 +62,9 @@ http::Task<std::expected<api::Node, std::string>> await_registration(kube::Clien
 http::Task<int> run_mark_node(kube::Client& client, const Options& options) {
   for (auto taint = options.taints.begin(); taint != options.taints.end(); ++taint) {
     const auto twin = std::ranges::find(options.taints.begin(), taint, taint->id(), &api::Taint::id);
-    if (*twin != *taint)
+    if (*twin != *taint) {
       co_return fail(std::format("--taint: {} is given two values; keep one", taint->id()));
+    }
   }
   auto node = co_await await_registration(client, options);
   if (!node) co_return fail(node.error());

@@ -78,8 +78,9 @@ void add_choice(CLI::App& app, const std::string& flag, T& value,
   for (const auto& choice : choices) names.push_back(choice.first);
   const auto take = [=, &value](const std::string& text) {
     const auto chosen = std::ranges::find(names, text);
-    if (chosen == names.end())
+    if (chosen == names.end()) {
       throw CLI::ValidationError(flag, std::format("\"{}\" is not one of {}", text, api::sample_of(names)));
+    }
     value = choices[chosen - names.begin()].second;
   };
   app.add_option_function<std::string>(flag, take, help)

@@ -31,8 +31,9 @@ void print_pods(const pods::CurrentPods& current) {
                     state.reason.empty() ? state.phase.str() : state.reason.str(),
                     std::to_string(state.restarts)});
   }
-  for (const std::string& node : current.bare_nodes)
+  for (const std::string& node : current.bare_nodes) {
     rows.push_back({node, "<none>", "false", "-", "Missing", "-"});
+  }
   std::ranges::sort(rows);
   rows.insert(rows.begin(), {"NODE", "POD", "READY", "CONTAINERS", "STATUS", "RESTARTS"});
   print_table(rows);

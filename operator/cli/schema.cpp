@@ -23,8 +23,9 @@ std::optional<std::string> unknown_below(const boost::json::value& value, const 
   if (const auto* const items = schema.if_contains("items"); items != nullptr && value.is_array()) {
     for (std::size_t i = 0; i < value.get_array().size(); ++i) {
       if (auto found =
-              unknown_below(value.get_array()[i], items->as_object(), std::format("{}[{}]", path, i)))
+              unknown_below(value.get_array()[i], items->as_object(), std::format("{}[{}]", path, i))) {
         return found;
+      }
     }
   }
   if (!value.is_object()) return std::nullopt;

@@ -33,11 +33,13 @@ std::expected<void, std::string> overlay(const kube::Resource& kind, const boost
   const auto refuse = [&](std::string_view why) {
     return std::unexpected(std::format("{} {}: {}", kind.kind, object->key(), why));
   };
-  if (manifest_text(manifest, "/apiVersion") != kind.api_version)
+  if (manifest_text(manifest, "/apiVersion") != kind.api_version) {
     return refuse(std::format("apiVersion must be {}", kind.api_version));
+  }
   if (const auto rule = kube::object_name_problem(object->name)) return refuse("metadata.name: " + *rule);
-  if (const auto path = unknown_field(manifest))
+  if (const auto path = unknown_field(manifest)) {
     return refuse(*path + ": unknown field; see `kubectl explain`");
+  }
   if (object->invalid) return refuse(*object->invalid);
 
   std::shared_ptr<const T>& stored = objects[object->key()];
@@ -60,8 +62,9 @@ http::Task<std::expected<Objects<T>, std::string>> as_applied(
   }
   for (const boost::json::object& manifest : manifests) {
     if (manifest_text(manifest, "/kind") != kind.kind) continue;
-    if (auto taken = overlay(kind, manifest, default_namespace, objects); !taken)
+    if (auto taken = overlay(kind, manifest, default_namespace, objects); !taken) {
       co_return std::unexpected(taken.error());
+    }
   }
   co_return objects;
 }
@@ -108,8 +111,9 @@ http::Task<std::expected<std::unique_ptr<Snapshot>, std::string>> take_snapshot(
                       key, ns));
     }
   }
-  for (const auto& [key, object] : *profiles)
+  for (const auto& [key, object] : *profiles) {
     snapshot->sources.push_back(std::make_shared<profile::ProfileSource>(*object));
+  }
   for (const auto& [key, object] : *balancers) {
     snapshot->sources.push_back(loadbalancer::make_source(*object, options.proxy.allowed_namespaces));
   }

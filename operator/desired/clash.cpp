@@ -27,8 +27,9 @@ void restore_places(boost::json::value& live, const boost::json::value& ours, co
   } else if (live.is_object() && ours.is_object()) {
     for (const auto& [key, inner] : ours.get_object()) {
       boost::json::value* const target = live.get_object().if_contains(key);
-      if (target != nullptr)
+      if (target != nullptr) {
         restore_places(*target, inner, (path.empty() ? "" : path + ".").append(key), places);
+      }
     }
   } else if (live.is_array() && ours.is_array()) {
     for (boost::json::value& item : live.get_array()) {

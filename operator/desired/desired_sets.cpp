@@ -146,8 +146,9 @@ class DesiredSets::Pass {
     auto written = informer::decode_reply<LiveObject>(std::move(reply));
     if (!written) co_return fail(write.target, written.error());
 
-    if (!write.live || write.live->resource_version != written->resource_version)
+    if (!write.live || write.live->resource_version != written->resource_version) {
       announce(done, write.target, why);
+    }
     sets_.watched(write.target.resource)
         .informer->learn(std::make_shared<const LiveObject>(std::move(*written)));
   }
@@ -253,8 +254,9 @@ http::Task<Shortfall> DesiredSets::sync(Owner owner, std::vector<Object> objects
 
 const DesiredSets::Watched& DesiredSets::watched(const kube::Resource& resource) const {
   const auto found = std::ranges::find(kinds_, resource, &Kind::resource);
-  if (found == kinds_.end())
+  if (found == kinds_.end()) {
     throw std::logic_error(std::format("{} is not a kind of the set", resource.kind));
+  }
   return *found;
 }
 

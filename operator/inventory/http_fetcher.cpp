@@ -31,8 +31,9 @@ std::optional<std::string> bearer_token(std::string_view stored) {
 
 std::string_view remedy_for(int status, const Hop& hop) {
   if (status != 401 && status != 403) return "check spec.source.http.url and the server";
-  if (!hop.carries_token)
+  if (!hop.carries_token) {
     return "a token never follows a redirect to another host or port, so give the final URL";
+  }
   return "check spec.source.http.tokenSecretRef";
 }
 

@@ -30,11 +30,13 @@ http::Task<Bytes> KeyReader::read(kube::Resource kind, api::KeyRef ref, http::Du
     co_return std::unexpected(
         std::format("{} does not exist; create it in that namespace, the operator's own", title(kind, ref)));
   }
-  if (!reply)
+  if (!reply) {
     co_return std::unexpected(std::format("cannot read {}: {}", title(kind, ref), reply.error().message));
+  }
   const auto manifest = kube::parse_json(std::move(*reply));
-  if (!manifest)
+  if (!manifest) {
     co_return std::unexpected(std::format("cannot read {}: {}", title(kind, ref), manifest.error()));
+  }
   co_return value_in(*manifest, kind, ref);
 }
 

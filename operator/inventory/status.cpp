@@ -32,8 +32,9 @@ api::Verdict readiness(const Tally& tally, const nodes::Progress& progress) {
   }
   std::string message = std::format("{} of {} labelled", tally.matched, api::counted(tally.hosts, "host"));
   if (tally.waiting > 0) message += std::format("; {} with no node yet", tally.waiting);
-  if (tally.problems.count > 0)
+  if (tally.problems.count > 0) {
     message += std::format("; {} skipped, see status.problems", tally.problems.count);
+  }
   return {true, "NodesMarked", std::move(message)};
 }
 

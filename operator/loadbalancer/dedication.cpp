@@ -59,8 +59,9 @@ std::optional<api::Verdict> Dedication::shortfall() const {
 std::string Dedication::explain(const std::string& node, const nodes::LabelView& labels) const {
   if (frozen()) return std::format("frozen ({}): {}", frozen()->reason, frozen()->message);
   if (choice().empty()) return "the load balancer asks for no nodes";
-  if (!choice().selector)
+  if (!choice().selector) {
     return choice().names.contains(node) ? "in spec.nodes.names" : "not in spec.nodes.names";
+  }
   const kube::Requirement* const unmet = choice().selector->first_unmet(labels);
   return unmet == nullptr ? "matches the selector"
                           : "does not match the selector: needs " + unmet->to_string();

@@ -69,8 +69,9 @@ std::vector<std::string> Membership::apply(const std::vector<Move>& moves, const
 }
 
 const Failover* Membership::failover_of(const std::string& node) const {
-  if (const auto found = std::ranges::find(under_way_, node, &Failover::to); found != under_way_.end())
+  if (const auto found = std::ranges::find(under_way_, node, &Failover::to); found != under_way_.end()) {
     return &*found;
+  }
   const auto departed = departures_.find(node);
   return departed == departures_.end() ? nullptr : &departed->second;
 }

@@ -134,8 +134,9 @@ std::optional<api::Verdict> Pool::shortfall() const {
   bool only_flapping = membership_.members().size() == replicas_;
   for (const std::string& name : membership_.members()) {
     const Standing standing = candidates_.at(name).standing;
-    if (standing != Standing::Fit)
+    if (standing != Standing::Fit) {
       unfit.push_back(std::format("{} is {}", name, describe(standing, failover_after_)));
+    }
     only_flapping = only_flapping && standing <= Standing::Flapping;
   }
   const std::size_t fit = membership_.members().size() - unfit.size();

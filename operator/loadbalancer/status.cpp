@@ -65,15 +65,17 @@ nodes::Status status_of(const api::LoadBalancer& balancer, const Dedication& sou
   std::vector<std::string> addresses;
   for (const std::string& name : progress.marked) {
     members.push_back(boost::json::object{{"name", name}});
-    if (const std::string& address = nodes.find(name)->address; !address.empty())
+    if (const std::string& address = nodes.find(name)->address; !address.empty()) {
       addresses.push_back(address);
+    }
   }
   if (!members.empty()) status.fields["nodeStatuses"].emplace_object()["nodes"] = std::move(members);
   if (!addresses.empty()) status.fields["nodeIPs"] = text_array(addresses);
 
   const std::vector<std::string> vips = virtual_ips(balancer);
-  if (const auto& access = vips.empty() ? addresses : vips; !access.empty())
+  if (const auto& access = vips.empty() ? addresses : vips; !access.empty()) {
     status.fields["accessIPs"] = text_array(access);
+  }
   if (!vips.empty()) {
     auto& external = status.fields["providersStatuses"].emplace_object()["external"].emplace_object();
     if (!balancer.external->vip.empty()) external["vip"] = balancer.external->vip;

@@ -218,8 +218,9 @@ std::vector<SourceClaim> Board::claims_on(const std::string& node, const Source*
   std::vector<SourceClaim> claims;
   for (const Placement& placement : record_of(node).placements) {
     const Source& source = *placement.seat->source;
-    if (before == nullptr || source.applies_before(*before))
+    if (before == nullptr || source.applies_before(*before)) {
       claims.push_back({source.id(), placement.claim.get()});
+    }
   }
   return claims;
 }
@@ -249,8 +250,9 @@ Progress Board::progress(std::string_view id) const {
     if (!*ledger) progress.unreadable_ledgers.push_back(std::format("{} ({})", name, ledger->error()));
     // A load balancer's marks need no ledger.
     const bool can_land = *ledger || !seat.source->mark().empty();
-    if (can_land && !seat.pending.contains(name) && !seat.failed.contains(name))
+    if (can_land && !seat.pending.contains(name) && !seat.failed.contains(name)) {
       progress.marked.push_back(name);
+    }
 
     const std::vector<Loss>& losses = record_of(name).losses;
     if (const auto loss = std::ranges::find(losses, id, &Loss::loser); loss != losses.end()) {

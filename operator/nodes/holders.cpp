@@ -11,8 +11,9 @@ std::vector<std::string> holders_of(const api::Node& node) {
     if (api::is_reserved(key.view())) holders.emplace_back(key.view().substr(api::kReservedPrefix.size()));
   }
   for (const api::Taint& taint : node.taints) {
-    if (taint.key.view() == api::kDedicatedTaint && !taint.value.empty())
+    if (taint.key.view() == api::kDedicatedTaint && !taint.value.empty()) {
       holders.push_back(taint.value.str());
+    }
   }
   return holders;
 }

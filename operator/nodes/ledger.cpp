@@ -50,8 +50,9 @@ std::expected<Ledger, std::string> Ledger::parse(std::string_view text) {
   }
   for (const auto& [id, stored] : sources->get_object()) {
     Entry entry;
-    if (id.empty() || !read_entry(stored, entry))
+    if (id.empty() || !read_entry(stored, entry)) {
       return std::unexpected("a source is not lists of labels and taints");
+    }
     if (entry != Entry()) ledger.sources.emplace(id, std::move(entry));
   }
   return ledger;

@@ -50,10 +50,12 @@ std::string patch_body(const api::Node& node, const Plan& plan) {
     if (edit.kind == Edit::Kind::Label) labels[edit.key] = text_or_null(edit.after ? &*edit.after : nullptr);
   }
   boost::json::object annotations;
-  if (plan.ledger)
+  if (plan.ledger) {
     annotations[api::kLedgerAnnotation] = text_or_null(plan.ledger->empty() ? nullptr : &*plan.ledger);
-  for (const std::string& key : plan.adopted)
+  }
+  for (const std::string& key : plan.adopted) {
     annotations[std::string(api::kRancherAnnotationPrefix) + key] = nullptr;
+  }
 
   boost::json::object metadata{{"resourceVersion", node.resource_version}};
   if (!labels.empty()) metadata["labels"] = std::move(labels);

@@ -33,8 +33,9 @@ void PatchReporter::patched(const api::Node& node, const Narrative& narrative,
   latency_.Observe(runtime::to_seconds(std::chrono::steady_clock::now() - since));
   if (narrative.reason == kDriftRepaired) drift_repairs_.Increment();
   log::info({"node", narrative.object, node.name, narrative.reason}, narrative.line);
-  for (const Notice& notice : narrative.notices)
+  for (const Notice& notice : narrative.notices) {
     events_.warning({api::kNodes, node}, notice.reason, notice.note);
+  }
 }
 
 void PatchReporter::not_patched(const api::Node& node, const Narrative& narrative, const kube::Error& error) {

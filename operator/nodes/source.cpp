@@ -8,8 +8,9 @@ Source::Source(Stage stage, const kube::Resource& kind, const api::CustomObject&
     : stage_(stage), key_(object.key()), id_(source_id(kind, key_)) {
   // Load balancers apply from the oldest on, the others by name. One that is not stored yet is the newest.
   if (stage == Stage::LoadBalancer) seniority_ = object.created.value_or(api::Time::max());
-  if (object.invalid)
+  if (object.invalid) {
     freeze("InvalidSpec", *object.invalid + ". Its nodes stay as they are until that is corrected");
+  }
 }
 
 bool Source::applies_before(const Source& other) const {

@@ -90,8 +90,9 @@ http::Task<runtime::Outcome> StatusReporter::reconcile(const workqueue::Queue::I
   const auto now = std::chrono::steady_clock::now();
   if (board.is_busy(id)) {
     if (!pace.busy_since) pace.busy_since = now;
-    if (now < *pace.busy_since + kStatusPatience)
+    if (now < *pace.busy_since + kStatusPatience) {
       co_return runtime::CheckAgain{*pace.busy_since + kStatusPatience - now};
+    }
   }
   pace = {.last_look = now};
 

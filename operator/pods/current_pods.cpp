@@ -43,8 +43,9 @@ void add_missing(const Workload& workload, const informer::KeySet& pool, Current
   }
   const std::size_t alive =
       std::ranges::count_if(current.pods, [](const PodPtr& pod) { return !pod->state.finished(); });
-  if (alive < current.wanted)
+  if (alive < current.wanted) {
     current.awaited.push_back(api::counted(current.wanted - alive, "pod") + " not created");
+  }
 }
 
 }  // namespace

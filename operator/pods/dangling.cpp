@@ -56,8 +56,9 @@ std::vector<Fault> faults_of(const Pod& pod, const Surroundings& surroundings) {
   if (is_orphaned_daemon_pod(pod)) return {Fault::Orphaned};
 
   std::vector<Fault> faults;
-  if (pod.controlled_by(api::kDaemonSets) && !surroundings.daemon_set_exists)
+  if (pod.controlled_by(api::kDaemonSets) && !surroundings.daemon_set_exists) {
     faults.push_back(Fault::DaemonSetGone);
+  }
   if (failed_on_affinity(pod.state)) faults.push_back(Fault::NodeAffinity);
   // A pod that may run anywhere would only be made again in the same place.
   const bool tied_to_pool = pod.needs_pool || surroundings.daemon_set_follows_pool;

@@ -131,8 +131,9 @@ void read_pod_status(kube::JsonValue json, PodState& state) {
   json.fields([&](std::string_view field, kube::JsonValue value) {
     own.read(field, value);
     if (field == "phase") state.phase = kube::Symbol(value.text());
-    if (field == "conditions")
+    if (field == "conditions") {
       value.items([&](kube::JsonValue item) { read_pod_condition(item, state, of_parts); });
+    }
     if (field == "containerStatuses" || field == "initContainerStatuses") {
       const bool init = field.starts_with("init");
       value.items([&](kube::JsonValue item) { read_container_status(item, init, state, of_parts); });

@@ -63,16 +63,18 @@ void Sweeper::start() {
 }
 
 void Sweeper::wake() {
-  if (options_.mode != CleanupOptions::Mode::Off && pods_.size() > 0)
+  if (options_.mode != CleanupOptions::Mode::Off && pods_.size() > 0) {
     controller_.enqueue_after(kOwnSweep, kGatherEvents);
+  }
 }
 
 http::Task<runtime::Outcome> Sweeper::sweep_own() {
   std::vector<Suspicion> found;
   for (const PodPtr& pod : pods_.all()) {
     const Surroundings surroundings = survey_(*pod);
-    for (const Fault fault : faults_of(*pod, surroundings))
+    for (const Fault fault : faults_of(*pod, surroundings)) {
       found.push_back({pod, fault, surroundings.load_balancer_uid});
+    }
   }
   // A DaemonSet without our labels is in no cache. Its pods' grace must not run while it exists.
   Witness witness(environment_.client);

@@ -115,8 +115,9 @@ http::Task<void> EventRecorder::run() {
     }
     // A 409 means that an attempt whose reply was lost had landed.
     series.stored = sent || sent.error().conflict();
-    if (!series.stored && !sent.error().dry_run())
+    if (!series.stored && !sent.error().dry_run()) {
       log::warn({.reason = "EventDropped"}, sent.error().message);
+    }
     queue_.pop_front();
     changed_.notify_all();
   }

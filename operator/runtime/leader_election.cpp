@@ -91,8 +91,9 @@ class LeaderElector::Campaign {
     election_.resign();
     changed_.notify_all();
     const auto patience = std::chrono::steady_clock::now() + kInFlightPatience;
-    while (claim_in_flight_ && std::chrono::steady_clock::now() < patience)
+    while (claim_in_flight_ && std::chrono::steady_clock::now() < patience) {
       co_await changed_.wait_until(patience);
+    }
     // A claim without a reply may have landed, so only the server knows whether the lease is ours.
     if (!std::exchange(ever_claimed_, false)) co_return;
     const Uptime end = uptime() + kReleaseTime;
@@ -119,8 +120,9 @@ class LeaderElector::Campaign {
   }
 
   Task<void> rest() {
-    if (!election_.resigned())
+    if (!election_.resigned()) {
       co_await changed_.wait_until(std::chrono::steady_clock::now() + election_.pause(uptime()));
+    }
   }
 
   /// A lost race is routine.

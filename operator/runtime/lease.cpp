@@ -119,8 +119,9 @@ bool Election::may_claim(Uptime now) const {
 // A standby looks twice per period, without jitter, and wakes just as the lease runs out. A hand-over thus
 // takes at most half a period after a release, and that plus the lease's duration after a crash.
 Uptime Election::pause(Uptime now) const {
-  if (leading(now))
+  if (leading(now)) {
     return std::min(options_.retry_period, (write_until_ - now) / 2 + options_.retry_period / 20);
+  }
   const Uptime poll = options_.retry_period / 2;
   return now < taken_until_ ? std::min(poll, taken_until_ - now) : poll;
 }

@@ -58,8 +58,9 @@ void parse_node_event(benchmark::State& state) {
   };
   // As in the operator, the cache holds the node's last version.
   const auto cached = informer::read_watch_event(parser, line, decode).value();
-  for ([[maybe_unused]] auto _ : state)
+  for ([[maybe_unused]] auto _ : state) {
     benchmark::DoNotOptimize(informer::read_watch_event(parser, line, decode));
+  }
   state.SetBytesProcessed(state.iterations() * std::ssize(line));
 }
 BENCHMARK(parse_node_event);
@@ -68,8 +69,9 @@ void indexer_put(benchmark::State& state) {
   nodes::ModelCluster cluster;
   populate(cluster, state.range());
   const api::Node node = *cluster.nodes.find(numbered_node(state.range() / 2));
-  for ([[maybe_unused]] auto _ : state)
+  for ([[maybe_unused]] auto _ : state) {
     benchmark::DoNotOptimize(cluster.nodes.put(std::make_shared<const api::Node>(node)));
+  }
 }
 BENCHMARK(indexer_put)->Arg(500)->Arg(5000);
 

@@ -10,8 +10,9 @@ namespace {
 std::string cell_text(std::string_view text) {
   text = trimmed(text);
   // `="07"` is how an export keeps a spreadsheet from dropping the zero.
-  if (text.size() > 2 && text.starts_with("=\"") && text.ends_with('"'))
+  if (text.size() > 2 && text.starts_with("=\"") && text.ends_with('"')) {
     text = text.substr(2, text.size() - 3);
+  }
   return std::string(text.substr(0, kMaxTextSize));
 }
 

@@ -28,8 +28,9 @@ Document collect_yaml(std::string_view text, const KeyPolicy& forbids) {
 
 void Problems::add(std::string_view host, std::string_view key, std::string_view message) {
   ++count;
-  if (sample.size() < kSampleSize)
+  if (sample.size() < kSampleSize) {
     sample.push_back({std::string(host), std::string(key), std::string(message)});
+  }
 }
 
 std::expected<Document, std::string> read(std::string bytes, Format format, const KeyPolicy& forbids) {

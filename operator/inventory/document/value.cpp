@@ -28,8 +28,9 @@ std::vector<Member> members_of(const Value& map) {
     }
     for (const Value& base :
          value.kind == Value::Kind::List ? std::span(value.items) : std::span(&value, 1)) {
-      if (base.kind != Value::Kind::Map)
+      if (base.kind != Value::Kind::Map) {
         throw Refusal("a merge key (<<) must be given a map or a list of maps");
+      }
       merged.push_back(&base);
     }
   }

@@ -69,8 +69,9 @@ class YamlEvents final : public YAML::EventHandler {
 
   void OnDocumentStart(const Mark& mark) override {
     // At a stray comma or bracket, yaml-cpp reports empty documents for ever.
-    if (std::exchange(document_start_, mark.pos) == mark.pos)
+    if (std::exchange(document_start_, mark.pos) == mark.pos) {
       throw YAML::ParserException(mark, "stray character");
+    }
     count();
   }
   void OnDocumentEnd() override { anchors_.clear(); }

@@ -51,8 +51,9 @@ pods::Workload Observer::workload(const api::LoadBalancer& balancer) const {
 
 pods::CurrentPods Observer::current_pods(const api::LoadBalancer& balancer) const {
   std::vector<pods::PodPtr> candidates;
-  for (const std::string& key : pods_.keys_by(kByMark, balancer.mark()))
+  for (const std::string& key : pods_.keys_by(kByMark, balancer.mark())) {
     candidates.push_back(pods_.find(key));
+  }
   return pods::current_pods(workload(balancer), std::move(candidates), pool(balancer));
 }
 

@@ -89,8 +89,9 @@ void set_placement(const api::LoadBalancer& balancer, const std::vector<api::Tol
     array_at(spec, "tolerations")
         .push_back(api::Toleration{.key = std::string(api::kDedicatedTaint)}.to_json());
   }
-  for (const api::Toleration& toleration : additional)
+  for (const api::Toleration& toleration : additional) {
     array_at(spec, "tolerations").push_back(toleration.to_json());
+  }
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ DeclaredPorts declared_ports(const boost::json::object& pod_spec) {
       const std::string protocol = port["protocol"].text("TCP");
       const std::string address = port["hostIP"].text();
       if (inner) declared.of_containers.insert({static_cast<int>(*inner), protocol});
-      if (outer)
+      if (outer) {
         declared.of_host.insert({static_cast<int>(*outer), protocol, address == "0.0.0.0" ? "" : address});
+      }
     }
   }
   return declared;

@@ -93,8 +93,9 @@ class ProxyController::Reconciler {
   }
 
   [[nodiscard]] std::optional<ProxyReport> report(const api::LoadBalancer& balancer) const {
-    if (!balancer.proxy || observer_.is_frozen(balancer))
+    if (!balancer.proxy || observer_.is_frozen(balancer)) {
       return make_report(balancer, observer_.situation(balancer));
+    }
     const auto found = findings_.find(balancer.key());
     if (found == findings_.end()) return std::nullopt;
     const Findings& findings = found->second;

@@ -118,8 +118,9 @@ void hold_workload(const api::LoadBalancer& balancer, const kube::Resource& exis
     return kind == api::kDaemonSets || kind == api::kDeployments;
   });
   objects.push_back({.target = {existing, balancer.ns, workload_name(balancer)}, .held = true});
-  if (keeps_service)
+  if (keeps_service) {
     objects.push_back({.target = {kServices, balancer.ns, service_name(balancer)}, .held = true});
+  }
 }
 
 }  // namespace lbo::proxy

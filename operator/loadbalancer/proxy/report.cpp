@@ -37,13 +37,15 @@ std::vector<std::string> port_conflicts(const api::LoadBalancer& balancer, const
 /// What is wrong before any pod is looked at.
 std::optional<api::Verdict> obstacle(const api::LoadBalancer& balancer, const Situation& situation) {
   const desired::Shortfall& shortfall = situation.shortfall;
-  if (situation.frozen)
+  if (situation.frozen) {
     return not_ready("Frozen", "the proxy is left as it is; see the condition NodesReady");
+  }
   if (situation.invalid) return not_ready("InvalidSpec", *situation.invalid);
   if (!shortfall.failed.empty() || !shortfall.foreign.empty()) {
     std::vector<std::string> all = shortfall.failed;
-    for (const std::string& text : shortfall.foreign)
+    for (const std::string& text : shortfall.foreign) {
       all.push_back(text + "; delete it, or rename the LoadBalancer");
+    }
     return not_ready(shortfall.failed.empty() ? "OwnedByOther" : "ApplyFailed", api::sample_of(all, "; "));
   }
   if (!runs_proxy(balancer)) {
@@ -114,11 +116,13 @@ boost::json::object proxy_status_json(const api::LoadBalancer& balancer, const p
                              {"totalReplicas", std::ssize(current.pods)},
                              {"readyReplicas", static_cast<std::int64_t>(current.ready)},
                              {"configMap", workload_name(balancer)}};
-  if (balancer.proxy && balancer.proxy->type == kTraefik)
+  if (balancer.proxy && balancer.proxy->type == kTraefik) {
     status["ingressClass"] = ingress_class_name(balancer);
+  }
   boost::json::array statuses;
-  for (const pods::PodPtr& pod : current.pods | std::views::take(kMaxPodStatuses))
+  for (const pods::PodPtr& pod : current.pods | std::views::take(kMaxPodStatuses)) {
     statuses.push_back(pod_status_json(*pod));
+  }
   if (!statuses.empty()) status["podStatuses"] = std::move(statuses);
   return status;
 }

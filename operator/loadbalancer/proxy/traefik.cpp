@@ -85,8 +85,9 @@ std::map<Port, std::string> entry_points(const Options& options) {
   for (const auto& [key, option] : options) {
     const std::size_t dot = key.find('.', kPrefix.size());
     if (!key.starts_with(kPrefix) || dot == std::string::npos || key.substr(dot) != ".address") continue;
-    if (const auto port = port_of_address(option.value))
+    if (const auto port = port_of_address(option.value)) {
       ports[*port] = key.substr(kPrefix.size(), dot - kPrefix.size());
+    }
   }
   return ports;
 }
@@ -156,8 +157,9 @@ json::object pod_security(bool open_low_ports) {
 }  // namespace
 
 std::optional<std::string> traefik_option_problem(std::string_view key) {
-  if (!key.empty() && !key.starts_with('-') && key.find_first_of("= \t\n") == std::string_view::npos)
+  if (!key.empty() && !key.starts_with('-') && key.find_first_of("= \t\n") == std::string_view::npos) {
     return std::nullopt;
+  }
   return "must be the name of a static option without its leading dashes, such as log.level";
 }
 

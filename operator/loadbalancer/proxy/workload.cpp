@@ -11,8 +11,9 @@ pods::Workload workload_of(const api::LoadBalancer& balancer, bool frozen,
            live->controller->uid.view() == balancer.uid;
   };
   bool on_nodes = !balancer.nodes.empty();
-  if ((frozen || balancer.is_static) && is_its(daemon_set) != is_its(deployment))
+  if ((frozen || balancer.is_static) && is_its(daemon_set) != is_its(deployment)) {
     on_nodes = is_its(daemon_set);
+  }
 
   pods::Workload workload{.resource = on_nodes ? api::kDaemonSets : api::kDeployments,
                           .ns = balancer.ns,

@@ -71,8 +71,9 @@ boost::json::value with_keys_reversed(const boost::json::value& value) {
   }
   if (!value.is_object()) return value;
   boost::json::object copy;
-  for (const auto& [key, inner] : value.get_object() | std::views::reverse)
+  for (const auto& [key, inner] : value.get_object() | std::views::reverse) {
     copy[key] = with_keys_reversed(inner);
+  }
   return copy;
 }
 

@@ -77,8 +77,9 @@ TEST(RetryDelay, NeedsWholeSecondsOnA429Or5xx) {
   EXPECT_EQ(delay(429, "3"), 3s);
   EXPECT_EQ(delay(504, "1"), 1s);
   EXPECT_FALSE(delay(409, "1"));
-  for (const char* value : {"", "-1", "1.5", "99999999999", "Fri, 31 Dec 1999"})
+  for (const char* value : {"", "-1", "1.5", "99999999999", "Fri, 31 Dec 1999"}) {
     EXPECT_FALSE(delay(429, value)) << value;
+  }
 }
 
 TEST(YamlSafe, RewritesWhatTheServersYamlParserRefusesOrAlters) {

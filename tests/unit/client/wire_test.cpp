@@ -33,8 +33,9 @@ TEST(ReplyParser, GivesTheSameReplyWhereverThePiecesEnd) {
 TEST(ReplyParser, FailsEveryTruncatedReply) {
   for (const std::string& text :
        {kChunks + "1\r\na\r\n0\r\n\r\n", std::string("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nab")}) {
-    for (std::size_t size = 0; size < text.size(); ++size)
+    for (std::size_t size = 0; size < text.size(); ++size) {
       EXPECT_FALSE(parse_reply(text.substr(0, size))) << size;
+    }
   }
 }
 
@@ -116,8 +117,9 @@ TEST(Base64, RoundTripsAndRefusesOtherText) {
   for (const std::string bytes : {"", "a", "ab", "abc", "\xff\xfe\xfd\xfc"}) {
     EXPECT_EQ(base64_decode(base64_encode(bytes) + "\n"), bytes);
   }
-  for (const char* text : {"YQ", "Y===", "YQ=a", "YQ==YQ==", "a*bc", "YWJj----"})
+  for (const char* text : {"YQ", "Y===", "YQ=a", "YQ==YQ==", "a*bc", "YWJj----"}) {
     EXPECT_FALSE(base64_decode(text)) << text;
+  }
 }
 
 TEST(OneLine, DropsControlCharactersAndCutsBetweenCharacters) {

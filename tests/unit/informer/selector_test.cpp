@@ -50,10 +50,12 @@ TEST(Selector, RefusalSaysWhatWasExpected) {
 
 TEST(LabelSyntax, HasTheServersLimits) {
   EXPECT_FALSE(label_key_problem(std::string(253, 'p') + "/" + std::string(63, 'N')));
-  for (const std::string& key : {std::string(64, 'a'), std::string(254, 'p') + "/a"})
+  for (const std::string& key : {std::string(64, 'a'), std::string(254, 'p') + "/a"}) {
     EXPECT_TRUE(label_key_problem(key));
-  for (const char* key : {"", "/a", "a/", "a/b/c", "-a", "a..b/c", "a b"})
+  }
+  for (const char* key : {"", "/a", "a/", "a/b/c", "-a", "a..b/c", "a b"}) {
     EXPECT_TRUE(label_key_problem(key)) << key;
+  }
   EXPECT_FALSE(label_value_problem(""));
   for (const char* value : {"a.", "a/b", "é"}) EXPECT_TRUE(label_value_problem(value)) << value;
 }

@@ -69,12 +69,14 @@ TEST(PoolChoice, Stories) {
            {"zero replicas empties the pool", 0, {"a1"}, {{"a1", Fit}}, {"a1>"}},
        }) {
     Candidates candidates;
-    for (const auto& [name, standing] : story.candidates)
+    for (const auto& [name, standing] : story.candidates) {
       candidates[name] = {standing, name.substr(0, 1), story.members.contains(name)};
+    }
     const auto used = [&](const std::string& name) { return story.used_by_others.contains(name); };
     std::vector<std::string> moves;
-    for (const Move& move : choose_moves(story.members, candidates, story.replicas, used))
+    for (const Move& move : choose_moves(story.members, candidates, story.replicas, used)) {
       moves.push_back(move.from + ">" + move.to);
+    }
     EXPECT_EQ(moves, story.moves) << story.rule;
   }
 }

@@ -176,8 +176,9 @@ TEST_F(PoolTest, PoolAvoidsNodesThatALaterLoadBalancerIsAboutToTake) {
 }
 
 TEST_F(PoolTest, TwoPoolsMadeTogetherAvoidEachOther) {
-  for (const char* name : {"b", "c"})
+  for (const char* name : {"b", "c"}) {
     balancer(name, R"({"selector":{"matchLabels":{"edge":"yes"}},"replicas":1})");
+  }
   converge();
   EXPECT_THAT(labelled("loadbalance.caicloud.io/web.b"), ElementsAre("n2"));
   EXPECT_THAT(labelled("loadbalance.caicloud.io/web.c"), ElementsAre("n3"));

@@ -51,8 +51,9 @@ class Generator {
   void work_a_little(ModelCluster& cluster) {
     for (unsigned left = below(4); left > 0; --left) {
       cluster.settle();
-      if (!cluster.queued.empty())
+      if (!cluster.queued.empty()) {
         cluster.write(std::string(*std::next(cluster.queued.begin(), below(cluster.queued.size()))));
+      }
     }
   }
 
@@ -61,8 +62,9 @@ class Generator {
     const unsigned number = below(6);
     const unsigned action = below(10);
     if (action < 2) return source(number, true)(cluster);
-    if (action == 2)
+    if (action == 2) {
       return cluster.drop(std::format("{}/{}", number % 2 == 0 ? "LoadBalancer/web" : "NodeProfile", number));
+    }
     if (action == 3) return cluster.restart();
     if (!cluster.nodes.find(name)) return node(name)(cluster);
     if (action == 4) return cluster.delete_node(name);
@@ -99,10 +101,12 @@ std::vector<std::string> marks_of(const ModelCluster& cluster) {
   std::vector<std::string> marks;
   for (const auto& node : cluster.nodes.all()) {
     marks.push_back(std::format("{} {}", node->name, node->ledger.view()));
-    for (const auto& [key, value] : node->labels)
+    for (const auto& [key, value] : node->labels) {
       marks.push_back(std::format("{} {}={}", node->name, key.view(), value.view()));
-    for (const api::Taint& taint : node->taints)
+    }
+    for (const api::Taint& taint : node->taints) {
       marks.push_back(std::format("{} {}", node->name, taint.to_string()));
+    }
   }
   std::ranges::sort(marks);
   return marks;
@@ -112,8 +116,9 @@ TEST(Properties, OrderOfEventsDoesNotMatter) {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     Generator generator(seed);
     std::vector<Step> steps;
-    for (unsigned i = 0; i < kModelNodes; ++i)
+    for (unsigned i = 0; i < kModelNodes; ++i) {
       steps.insert(steps.end(), {generator.node(std::format("n{}", i)), generator.source(i, false)});
+    }
     ModelCluster at_once;
     for (const Step& step : steps) step(at_once);
     const auto written = at_once.converge();

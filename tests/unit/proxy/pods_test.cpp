@@ -104,8 +104,9 @@ TEST(Dangling, OurPodsAreJudgedByOwnerNodeAndPhase) {
       {"a Deployment's, off the pool", kOfReplicaSet, off_pool_static, {Fault::LeftPool}},
       {"a Deployment's, with no chain left", kOfReplicaSet, nothing_left, {}},
   };
-  for (const auto& one : cases)
+  for (const auto& one : cases) {
     EXPECT_EQ(faults_of(*pod_with(one.changes), one.surroundings), one.expected) << one.rule;
+  }
 }
 
 TEST(Dangling, OthersOrphansGoOnlyWhenNamed) {

@@ -26,8 +26,9 @@ boost::json::value in_pod(const api::LoadBalancer& balancer, std::string_view po
 
 std::vector<std::string> kinds_of(const std::vector<desired::Object>& objects) {
   std::vector<std::string> kinds;
-  for (const auto& object : objects)
+  for (const auto& object : objects) {
     kinds.push_back(std::string(object.target.resource.kind) + (object.held ? " held" : ""));
+  }
   return kinds;
 }
 
@@ -106,8 +107,9 @@ TEST(Render, KnowsEveryHostPort) {
            "ports":[{"containerPort":1},{"containerPort":2,"hostPort":3}]}]}}})",
        {{3}}},
   };
-  for (const auto& one : cases)
+  for (const auto& one : cases) {
     EXPECT_EQ(render(on_nodes(one.proxy), {})->host_ports, one.expected) << one.proxy;
+  }
 }
 
 TEST(Render, AWrongTemplateIsRefusedByField) {
@@ -126,8 +128,9 @@ TEST(Render, AWrongTemplateIsRefusedByField) {
       {R"({"type":"custom","config":{"a/b":""},"template":{"spec":{"containers":[{"name":"a","image":"a"}]}}})",
        "must be a file name"},
   };
-  for (const auto& [proxy, message] : cases)
+  for (const auto& [proxy, message] : cases) {
     EXPECT_THAT(render(on_nodes(proxy), {}).error_or(""), HasSubstr(message));
+  }
 }
 
 TEST(Render, ATemplateCannotUntieThePods) {
@@ -165,12 +168,15 @@ TEST(Naming, EveryServiceNameIsADnsLabelOfItsOwn) {
 
 TEST(Toleration, MatchesWhatItsTextSays) {
   const api::Taint taint("k", "v", "NoSchedule");
-  for (const char* text : {"k", "k=v", "k:NoSchedule", "k=v:NoSchedule"})
+  for (const char* text : {"k", "k=v", "k:NoSchedule", "k=v:NoSchedule"}) {
     EXPECT_TRUE(api::Toleration::parse(text)->tolerates(taint)) << text;
-  for (const char* text : {"j", "k=", "k=w", "k:NoExecute"})
+  }
+  for (const char* text : {"j", "k=", "k=w", "k:NoExecute"}) {
     EXPECT_FALSE(api::Toleration::parse(text)->tolerates(taint)) << text;
-  for (const char* text : {"", "=v", "k:", "k:Never", "k=a b"})
+  }
+  for (const char* text : {"", "=v", "k:", "k:Never", "k=a b"}) {
     EXPECT_FALSE(api::Toleration::parse(text)) << text;
+  }
 }
 
 TEST(Toleration, SurvivesItsJson) {

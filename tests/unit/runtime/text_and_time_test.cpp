@@ -30,8 +30,9 @@ TEST(Time, IsWrittenAsTheServerWantsIt) {
   EXPECT_EQ(format_time(time + 999ms), "2026-03-04T05:06:07Z");
   EXPECT_EQ(format_micro_time(time + 1500ns), "2026-03-04T05:06:07.000001Z");
   EXPECT_EQ(parse_time("2026-03-04T05:06:07.123456Z"), time);
-  for (const char* text : {"", "yesterdayZ", "0001-01-01T00:00:00Z", "9999-01-01T00:00:00Z"})
+  for (const char* text : {"", "yesterdayZ", "0001-01-01T00:00:00Z", "9999-01-01T00:00:00Z"}) {
     EXPECT_FALSE(parse_time(text));
+  }
 }
 
 TEST(Text, IsCutBetweenCharactersAndMadeValid) {

@@ -1,7 +1,7 @@
 #include "operator/cli/options.hpp"
 
 #include <format>
-#include <map>
+#include <ranges>
 
 #include <CLI/CLI.hpp>
 
@@ -44,18 +44,19 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& flag, auto& value, aut
   return app.add_option_function<std::string>(flag, take, help)->expected(0, 1);
 }
 
+/// A comma list, which may be given more than once.
 template <class T>
 CLI::Option* add_list(CLI::App& app, const std::string& flag, std::vector<T>& values, auto parse,
                       const std::string& help) {
-  const auto take = [&values, flag, parse](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) {
-      if (!text.empty()) values.push_back(accepted(flag, parse(text)));
+  const auto take = [&values, flag, parse](const CLI::results_t& lists) {
+    for (const std::string& list : lists) {
+      for (const auto item : std::views::split(list, ',')) {
+        if (!item.empty()) values.push_back(accepted(flag, parse(std::string(item.begin(), item.end()))));
+      }
     }
+    return true;
   };
-  return app.add_option_function<std::vector<std::string>>(flag, take, help)
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  return app.add_option(flag, CLI::callback_t(take), help)->expected(0, 1)->take_all();
 }
 
 template <class Duration>
@@ -74,8 +75,7 @@ void add_duration(CLI::App& app, const std::string& flag, Duration& value, std::
 template <class T>
 void add_choice(CLI::App& app, const std::string& flag, T& value,
                 const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
-  std::vector<std::string> names;
-  for (const auto& choice : choices) names.push_back(choice.first);
+  const std::vector<std::string> names(std::from_range, std::views::keys(choices));
   const auto take = [=, &value](const std::string& text) {
     const auto chosen = std::ranges::find(names, text);
     if (chosen == names.end()) {
@@ -104,7 +104,6 @@ void add_common_flags(CLI::App& app, Options& options) {
   app.add_flag("--dry-run", options.dry_run, "Log every write and send none");
   add_list(app, "--allowed-namespaces", options.proxy.allowed_namespaces.names, parse_name,
            "Act only on LoadBalancers in these namespaces; empty means all")
-      ->expected(0, -1)
       ->type_name("NAME,...");
   using log::Level;
   add_choice(app, "--log-level", options.log_level,
@@ -137,7 +136,6 @@ void add_run_flags(CLI::App& app, Options& options) {
                "The longest time between full lists");
   add_list(app, "--additional-tolerations", options.proxy.additional_tolerations, api::Toleration::parse,
            "Further taints that proxies tolerate")
-      ->expected(0, -1)
       ->type_name("KEY[=VALUE][:EFFECT],...");
   pods::CleanupOptions& cleanup = options.proxy.cleanup;
   add_choice(app, "--pod-cleanup", cleanup.mode,
@@ -185,8 +183,11 @@ void add_commands(CLI::App& app, Options& options) {
                        "Wait for a node to register, give it a role and taints once, and exit");
   add_node(mark);
   add_list(mark, "--role", options.roles, parse_role, "Sets the label node-role.kubernetes.io/ROLE")
+      ->expected(1)
+      ->type_name("ROLE")
       ->required();
   add_list(mark, "--taint", options.taints, api::Taint::parse, "May be repeated")
+      ->expected(1)
       ->type_name("KEY[=VALUE]:EFFECT");
   add_duration(mark, "--timeout", options.timeout, {}, "How long to wait for the node");
 
@@ -214,6 +215,10 @@ std::expected<Options, int> parse_options(int argc, const char* const* argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return std::unexpected(app.exit(request));
+  } catch (const CLI::ExtrasError&) {
+    print_warning(
+        std::format("unexpected argument: {} (see --help)", api::sample_of(app.remaining(true), " ")));
+    return std::unexpected(kUsageError);
   } catch (const CLI::ParseError& mistake) {
     print_warning(std::format("{} (see --help)", mistake.what()));
     return std::unexpected(kUsageError);

@@ -72,6 +72,21 @@ def test_a_bad_kubeconfig_exits_with_one_line_that_names_it(tmp_path, text):
     assert_refused(run_cli(*NO_SERVERS, f"--kubeconfig={path}"), str(path))
 
 
+@pytest.mark.parametrize(
+    ("flag", "good", "bad"),
+    [
+        ("--allowed-namespaces", "web,other", "web,Not_A_Name"),
+        ("--additional-tolerations", "a=b:NoSchedule,c", "a:Sometimes"),
+        ("--pod-cleanup-orphans", "app in (a,b)", "app in"),
+        ("--namespace", "web", "Not_A_Name"),
+    ],
+)
+def test_a_value_may_follow_its_flag_as_a_word_of_its_own(flag, good, bad):
+    assert run_cli(flag, good, flag, good, "crds").returncode == 0
+    assert run_cli("crds", flag, good).returncode == 0
+    assert_refused(run_cli(flag, bad, "crds"), flag)
+
+
 def test_no_configuration_at_all_names_the_remedy():
     assert_refused(run_cli(*NO_SERVERS), "--kubeconfig")
 

@@ -111,7 +111,7 @@ Task<Result<void>> Connection::write(std::string_view bytes, Deadline deadline) 
   co_return Result<void>();
 }
 
-Task<Result<std::string_view>> Connection::read(Deadline deadline) {
+Task<Result<std::string_view>> Connection::read(Deadline deadline, Duration patience) {
   static thread_local std::array<char, kTlsRecordSize> buffer;
   if (++reads_without_pause_ > kMaxReadsWithoutPause) {
     reads_without_pause_ = 0;
@@ -124,7 +124,13 @@ Task<Result<std::string_view>> Connection::read(Deadline deadline) {
     if (size > 0 || (size == 0 && ERR_peek_error() == 0 && !cut_under_tls())) {
       co_return std::string_view(buffer.data(), size);
     }
-    ready = co_await recover(deadline);
+    if (patience > Duration::zero() && BIO_should_read(layers_.get())) {
+      reads_without_pause_ = 0;
+      co_await sleep_for(std::exchange(patience, {}));
+      ready = may_go_on(deadline);
+    } else {
+      ready = co_await recover(deadline);
+    }
   }
   co_return std::unexpected(ready.error());
 }

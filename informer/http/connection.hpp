@@ -26,7 +26,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Task<Result<void>> start_tls(TlsContext context, Deadline deadline);
   Task<Result<void>> write(std::string_view bytes, Deadline deadline);
   /// Empty at the end. All connections share the buffer: use the bytes before the next `co_await`.
-  Task<Result<std::string_view>> read(Deadline deadline);
+  /// If none have come, it lets them gather for `patience` before it asks to be woken by the first.
+  Task<Result<std::string_view>> read(Deadline deadline, Duration patience = {});
 
   /// Whether the peer has neither closed the connection nor sent anything.
   [[nodiscard]] bool quiet();

@@ -18,7 +18,7 @@ struct Exchange {
 
   /// Sends the request and reads until the reply's header is whole.
   Task<Result<void>> begin(std::string_view request, Deadline deadline);
-  Task<Result<void>> read_some(Deadline deadline);
+  Task<Result<void>> read_some(Deadline deadline, Duration patience = {});
   Task<Result<void>> read_rest(Deadline deadline);
 };
 

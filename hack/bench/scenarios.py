@@ -1,5 +1,6 @@
 """The figures that stand by themselves, and the list of all scenarios."""
 
+import itertools
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -7,7 +8,7 @@ from statistics import median
 
 from hack.cluster import Metrics, Operator, chart
 from hack.cluster.kinds import CONFIG_MAP, NODE
-from hack.cluster.objects import config_map, heartbeat, host_inventory, set_ready
+from hack.cluster.objects import config_map, host_inventory, set_ready
 from hack.procfs import MIB, cpu_seconds, peak_resident
 
 from .against_floor import (
@@ -24,9 +25,11 @@ from .against_floor import (
 from .population import POOL, node_name
 from .report import Figure
 from .stage import Stage, balancer, node_writes, wait_idle
-from .wire import MERGE_PATCH, NodeWatch, encode
+from .wire import CONNECTIONS, MERGE_PATCH, NodeWatch, encode
 
 _HEARTBEATS = 500
+# Each heartbeat has a time of its own, or the server would store nothing.
+_SECONDS = itertools.count(1)
 _BALANCERS = 500
 _FAILOVER_AFTER = 1
 _REPEATS = 3
@@ -87,23 +90,38 @@ def start_up(stage: Stage) -> Iterator[Figure]:
     yield Figure("Operator CPU from start to first patch", median(cpus), "s", detail, 0.25, stage.nodes)
 
 
+def _cpu_per_heartbeat(stage: Stage, operator: Operator, send: Callable[[list[bytes]], object]) -> float:
+    """In milliseconds."""
+    names = [node_name(count % stage.nodes) for count in range(_HEARTBEATS)]
+    requests = []
+    for name in [*names, names[0]]:
+        at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(next(_SECONDS)))
+        change = [{"op": "replace", "path": "/status/conditions/0/lastHeartbeatTime", "value": at}]
+        requests.append(
+            encode(stage.api, "PATCH", f"{NODE.path(name)}/status", change, "application/json-patch+json")
+        )
+    cpu = cpu_seconds(operator.process.pid)
+    send(requests[:-1])
+    # The last goes alone, so that its version is the newest.
+    send(requests[-1:])
+    version = int(stage.api.get(NODE, names[0])["metadata"]["resourceVersion"])
+    _wait_node_informer(operator, "last_resource_version", version)
+    return 1000 * (cpu_seconds(operator.process.pid) - cpu) / len(requests)
+
+
 def heartbeats(stage: Stage) -> Iterator[Figure]:
-    with stage.operator() as operator:
+    with stage.operator() as operator, stage.connection() as connection, stage.writers() as writers:
         _mark_wide(stage, operator)
         writes = _all_writes(operator.metrics())
-        cpu = cpu_seconds(operator.process.pid)
-        # One at a time: in a burst, several events would share a wake-up and a read.
-        for count in range(_HEARTBEATS):
-            at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(count + 1))
-            heartbeat(stage.api, node_name(count % stage.nodes), at)
-        last = stage.api.get(NODE, node_name((_HEARTBEATS - 1) % stage.nodes))
-        _wait_node_informer(operator, "last_resource_version", int(last["metadata"]["resourceVersion"]))
-        cpu = cpu_seconds(operator.process.pid) - cpu
+        # In a burst, several events can share a wake-up and a read.
+        alone = _cpu_per_heartbeat(stage, operator, lambda requests: list(map(connection.send, requests)))
+        in_burst = _cpu_per_heartbeat(stage, operator, writers.send_all)
         wait_idle(operator)
         writes = _all_writes(operator.metrics()) - writes
         stage.release(operator, stage.fan_out)
-    yield Figure("Operator CPU per irrelevant node update", 1000 * cpu / _HEARTBEATS, "ms", "", 0.1, job=1)
-    yield Figure(f"Writes for {_HEARTBEATS} such updates", writes, at_most=0)
+    yield Figure("Operator CPU per irrelevant node update, one at a time", alone, "ms", "", 0.1, job=1)
+    yield Figure(f"The same, sent on {CONNECTIONS} connections", in_burst, "ms", "", 0.1, job=1)
+    yield Figure("Writes for those updates", writes, at_most=0)
 
 
 def overtaking(stage: Stage) -> Iterator[Figure]:

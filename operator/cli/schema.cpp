@@ -30,7 +30,7 @@ std::optional<std::string> unknown_below(const boost::json::value& value, const 
   }
   if (!value.is_object()) return std::nullopt;
   for (const auto& [name, member] : value.get_object()) {
-    const std::string below = (path.empty() ? "" : path + ".") + std::string(name);
+    std::string below = (path.empty() ? "" : path + ".") + std::string(name);
     // The server has its own schema for an object's metadata.
     if (below == "metadata") continue;
     if (const boost::json::value* const known = schema_of_member(schema, name)) {

@@ -12,9 +12,9 @@ constexpr std::string_view kLimitExceeded = "LimitExceeded";
 }  // namespace
 
 SelectingSource::SelectingSource(Stage stage, const kube::Resource& kind, const api::CustomObject& object,
-                                 api::NodeChoice choice, Claim claim)
+                                 const api::NodeChoice& choice, Claim claim)
     : Source(stage, kind, object), claim_(std::make_shared<const Claim>(std::move(claim))) {
-  if (!object.invalid) choice_ = std::move(choice);
+  if (!object.invalid) choice_ = choice;
 }
 
 bool SelectingSource::observe(const Sighting& sighting) {

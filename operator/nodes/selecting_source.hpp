@@ -13,7 +13,7 @@ namespace lbo::nodes {
 class SelectingSource : public Source {
  public:
   SelectingSource(Stage stage, const kube::Resource& kind, const api::CustomObject& object,
-                  api::NodeChoice choice, Claim claim);
+                  const api::NodeChoice& choice, Claim claim);
 
   [[nodiscard]] const NodeNames* scope() const override {
     return choice_.selector ? nullptr : &choice_.names;

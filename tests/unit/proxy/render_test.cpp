@@ -26,6 +26,7 @@ boost::json::value in_pod(const api::LoadBalancer& balancer, std::string_view po
 
 std::vector<std::string> kinds_of(const std::vector<desired::Object>& objects) {
   std::vector<std::string> kinds;
+  kinds.reserve(objects.size());
   for (const auto& object : objects) {
     kinds.push_back(std::string(object.target.resource.kind) + (object.held ? " held" : ""));
   }

@@ -16,6 +16,7 @@ namespace asio = boost::asio;
 constexpr std::size_t kTlsRecordSize = std::size_t{16} << 10;
 // A peer that always has more to send must not keep the event loop to itself.
 constexpr int kMaxReadsWithoutPause = 16;
+constexpr int kGatheredBytes = 512 << 10;
 
 std::unexpected<Failure> broken(std::string cause) {
   return std::unexpected(Failure{Failure::Kind::Network, std::move(cause)});
@@ -31,6 +32,10 @@ void tune(int socket) {
   set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
   set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
   set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
+void set_low_water_mark(int socket, int bytes) {
+  ::setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
 }
 
 }  // namespace
@@ -126,7 +131,10 @@ Task<Result<std::string_view>> Connection::read(Deadline deadline, Duration pati
     }
     if (patience > Duration::zero() && BIO_should_read(layers_.get())) {
       reads_without_pause_ = 0;
+      // The socket stays registered with the reactor, which only a high mark keeps from waking.
+      set_low_water_mark(socket_.native_handle(), kGatheredBytes);
       co_await sleep_for(std::exchange(patience, {}));
+      set_low_water_mark(socket_.native_handle(), 1);
       ready = may_go_on(deadline);
     } else {
       ready = co_await recover(deadline);

@@ -1,5 +1,7 @@
 #include <iostream>
 
+#include <malloc.h>
+
 #include "operator/cli/commands.hpp"
 #include "operator/cli/connect.hpp"
 #include "operator/cli/embedded.hpp"
@@ -8,6 +10,12 @@
 
 namespace lbo::cli {
 namespace {
+
+/// By default glibc gives the memory of each list page back to the kernel, and faults it in for the next.
+void keep_page_buffers() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
 
 int run_command(Options options) {
   const auto give_up = [&](std::string_view why) {
@@ -50,6 +58,7 @@ int run_command(Options options) {
 }  // namespace lbo::cli
 
 int main(int argc, char** argv) {
+  lbo::cli::keep_page_buffers();
   try {
     auto options = lbo::cli::parse_options(argc, argv);
     return options ? lbo::cli::run_command(std::move(*options)) : options.error();

@@ -18,6 +18,10 @@ void Suspects::postpone(const Suspicion& suspicion, Instant until) {
   due_[{suspicion.pod->uid, suspicion.fault}] = until;
 }
 
+void Suspects::forget(const std::string& pod_uid) {
+  for (const Fault fault : kFaults) due_.erase({pod_uid, fault});
+}
+
 std::optional<Instant> Suspects::next_due(Instant reviewed) const {
   std::optional<Instant> next;
   for (const auto& [key, at] : due_) {

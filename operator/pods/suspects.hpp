@@ -29,6 +29,8 @@ class Suspects {
   /// Takes all that one sweep has found, forgets the rest, and returns those that are due.
   std::vector<Suspicion> review(std::vector<Suspicion> found, Instant now);
   void postpone(const Suspicion& suspicion, Instant until);
+  /// Starts the pod's grace again.
+  void forget(const std::string& pod_uid);
   /// When the next one falls due, of those that were not due at `reviewed`.
   [[nodiscard]] std::optional<Instant> next_due(Instant reviewed) const;
 

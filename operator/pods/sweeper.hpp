@@ -23,6 +23,8 @@ class Sweeper {
   void start();
   /// To be called when a pod, or anything that the survey reads, has changed.
   void wake();
+  /// Sweeps can miss a pod that is adopted and soon orphaned again, so each change of owner is told.
+  void owner_changed(const Pod& pod) { own_suspects_.forget(pod.uid); }
 
  private:
   http::Task<runtime::Outcome> sweep_own();

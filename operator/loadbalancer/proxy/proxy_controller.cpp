@@ -131,6 +131,9 @@ class ProxyController::Reconciler {
   }
 
   void pod_changed(const informer::Change<pods::Pod>& change) {
+    if (change.before && change.after && change.before->controller != change.after->controller) {
+      sweeper_.owner_changed(*change.after);
+    }
     sweeper_.wake();
     for (const pods::Pod* pod : {change.before.get(), change.after.get()}) {
       const BalancerPtr balancer = pod != nullptr ? observer_.balancer_of(*pod) : nullptr;

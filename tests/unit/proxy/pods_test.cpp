@@ -134,6 +134,9 @@ TEST(Suspects, TheGraceRunsOnlyWhileTheSameFaultLasts) {
   EXPECT_EQ(suspects.next_due(start + 120s), std::nullopt);
   suspects.postpone(orphaned, start + 200s);
   EXPECT_THAT(suspects.review({orphaned}, start + 199s), IsEmpty());
+  suspects.forget(orphaned.pod->uid);
+  EXPECT_THAT(suspects.review({orphaned}, start + 200s), IsEmpty());
+  EXPECT_EQ(suspects.next_due(start + 200s), start + 260s);
 }
 
 TEST(DeleteBudget, RenewsAfterTheInterval) {

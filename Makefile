@@ -32,7 +32,7 @@ test: unit-test integration-test ## Run the unit and integration tests. K8S=1.30
 
 unit-test: build/$(PRESET)/build.ninja ## Run the GoogleTest unit tests
 	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target unit_tests
-	.tools/build/bin/ctest --test-dir build/$(PRESET) --output-on-failure --no-tests=error
+	.tools/build/bin/ctest --test-dir build/$(PRESET) -j $(JOBS) --output-on-failure --no-tests=error
 
 integration-test: build $(TEST_TOOLS) ## Run the tests against a real API server. ARGS go to pytest
 	$(PYTHON) -m pytest -n 3 $(ARGS)

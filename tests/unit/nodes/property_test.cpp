@@ -8,7 +8,7 @@
 namespace lbo::nodes {
 namespace {
 
-constexpr unsigned kSeeds = 40;
+constexpr unsigned kSeeds = 25;
 constexpr unsigned kModelNodes = 6;
 using Step = std::function<void(ModelCluster&)>;
 

@@ -217,3 +217,15 @@ def test_a_url_that_only_the_operator_can_fault_is_an_invalid_spec(api, operator
     inventory = api.apply(from_url(f"{server.origin}/all hosts"))
     assert wait_frozen(api, inventory, "spec.source.http.url")["reason"] == "InvalidSpec"
     assert server.requests == []
+
+
+def test_a_fetch_goes_through_the_http_proxy(api, start_operator, server):
+    # The server plays the proxy: it answers for a name that resolves nowhere.
+    start_operator(env={"HTTP_PROXY": server.origin})
+    add_nodes(api, "a")
+    server.replies["http://cmdb.invalid/hosts"] = Reply(rack_json(a="r1"))
+
+    apply_ready(api, from_url("http://cmdb.invalid/hosts"))
+
+    wait_racks(api, {"a": "r1"})
+    assert server.requests[-1]["Host"] == "cmdb.invalid"

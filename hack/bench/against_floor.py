@@ -122,9 +122,9 @@ def _fan_out_bare(stage: Stage) -> float:
 
 
 def fan_out(stage: Stage) -> Iterator[Figure]:
-    runs, floors = _alternate(
-        stage.rounds, lambda: _fan_out_through_operator(stage), lambda: _fan_out_bare(stage)
-    )
+    # A short fan-out is noisier, and there is time for more of them.
+    rounds = stage.rounds * (3 if stage.fan_out < 500 else 1)
+    runs, floors = _alternate(rounds, lambda: _fan_out_through_operator(stage), lambda: _fan_out_bare(stage))
     times, cpus, writes = zip(*runs, strict=True)
     ours, floor = median(times), median(floors)
     ratios = sorted(one / other for one, other in zip(times, floors, strict=True))

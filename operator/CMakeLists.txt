@@ -9,3 +9,8 @@ lbo_library(lbo_profile profile lbo_nodes)
 lbo_library(lbo_inventory_document inventory/document informer_kube)
 lbo_library(lbo_inventory inventory lbo_nodes lbo_inventory_document)
 add_subdirectory(cli)
+
+# Code counts towards resident memory, and none of this is on a hot path.
+foreach(target lb-operator lbo_desired lbo_proxy lbo_pods)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()

@@ -119,6 +119,10 @@ JsonParser::~JsonParser() = default;
 std::expected<void, std::string> JsonParser::read(std::string& document,
                                                   boost::compat::function_ref<void(JsonValue)> visit) {
   document.reserve(document.size() + simdjson::SIMDJSON_PADDING);
+  // With some to spare, or each slightly larger page would get buffers of its own.
+  if (document.size() > buffers_->parser.capacity()) {
+    std::ignore = buffers_->parser.allocate(document.size() + document.size() / 8);
+  }
   try {
     ondemand::document parsed =
         buffers_->parser.iterate(simdjson::padded_string_view(document, document.capacity()));

@@ -36,8 +36,8 @@ struct Node : informer::Object, NodeState {
   [[nodiscard]] const NodeState& state() const { return *this; }
 };
 
-/// A page of kubelet-sized nodes is then about 1 MB.
-inline constexpr int kNodePageSize = 100;
+/// A page of kubelet-sized nodes is then about half a megabyte, and parsing it needs as much again.
+inline constexpr int kNodePageSize = 50;
 
 /// Reads a `labels` map.
 [[nodiscard]] kube::Labels decode_labels(kube::JsonValue json);

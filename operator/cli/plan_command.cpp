@@ -110,6 +110,7 @@ http::Task<std::expected<bool, std::string>> show_plan(kube::Client& client, con
   for (const std::string& file : options.files) {
     const auto read = read_manifests(file);
     if (!read) co_return std::unexpected(read.error());
+    if (read->empty()) co_return std::unexpected(file + ": holds no manifest");
     manifests.append_range(*read);
   }
   const auto taken = co_await take_snapshot(client, options, std::move(manifests));

@@ -69,6 +69,17 @@ http::Task<std::expected<Objects<T>, std::string>> as_applied(
   co_return objects;
 }
 
+/// Other groups' objects are ignored, but a misspelt kind of ours must not pass for one of those.
+std::optional<std::string> misspelt_kind(const std::vector<boost::json::object>& manifests) {
+  for (const boost::json::value manifest : manifests) {
+    const std::string kind = manifest_text(manifest, "/kind");
+    const bool known = kind == api::kLoadBalancers.kind || kind == api::kNodeProfiles.kind ||
+                       kind == api::kHostInventories.kind;
+    if (!known && manifest_text(manifest, "/apiVersion").starts_with(api::kReservedPrefix)) return kind;
+  }
+  return std::nullopt;
+}
+
 inventory::Overrides documents_among(const std::vector<boost::json::object>& manifests,
                                      const std::string& own_namespace) {
   inventory::Overrides overrides;
@@ -86,6 +97,10 @@ inventory::Overrides documents_among(const std::vector<boost::json::object>& man
 
 http::Task<std::expected<std::unique_ptr<Snapshot>, std::string>> take_snapshot(
     kube::Client& client, const Options& options, std::vector<boost::json::object> manifests) {
+  if (const auto kind = misspelt_kind(manifests)) {
+    co_return std::unexpected(
+        std::format("kind \"{}\": must be LoadBalancer, NodeProfile or HostInventory", *kind));
+  }
   const std::string& ns = options.own_namespace;
   const auto inventories =
       co_await as_applied<api::HostInventory>(client, api::kHostInventories, manifests, ns);

@@ -220,3 +220,17 @@ def test_a_manifest_that_kubectl_would_refuse_exits_with_2(api, cli, tmp_path, f
 
     assert result.returncode == 2, result.stdout
     assert named in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("apiVersion: loadbalance.caicloud.io/v1alpha2\nkind: loadbalancer", '"loadbalancer"'),
+        ("# nothing yet\n", "no manifest"),
+    ],
+)
+def test_a_file_that_would_be_ignored_by_mistake_is_an_error(cli, text, named):
+    result = cli("plan", "-f", "-", stdin=text)
+
+    assert result.returncode == 2, result.stdout
+    assert named in result.stderr

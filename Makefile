@@ -1,6 +1,6 @@
 # The work is done by CMake and by the scripts in hack/. `make help` lists the targets.
 
-ifeq ($(shell command -v git),)
+ifeq ($(shell command -v git 2>/dev/null),)
 $(error git is needed and is not on PATH; get it from https://git-scm.com/downloads)
 endif
 
@@ -83,5 +83,5 @@ $(BUILD_TOOLS): environment.yml
 
 .tools/kubernetes-%/installed.yml:
 	@mkdir -p .tools
-	@printf 'channels: [conda-forge, nodefaults]\ndependencies: [kubernetes-server=$*]\n' > $(@D).yml
+	@printf 'dependencies:\n  - kubernetes-server=$*\n' > $(@D).yml
 	@hack/install-tools $(@D).yml $(@D)

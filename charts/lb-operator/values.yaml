@@ -115,6 +115,7 @@ podDisruptionBudget:
   enabled: true
   maxUnavailable: 1
 
+# Enough for 5,000 nodes (see docs/performance.md). The limit leaves room to parse a large inventory.
 resources:
   requests:
     cpu: 10m

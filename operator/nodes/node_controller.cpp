@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t kMostUrgentNodes = 16;
 /// Conflicts in a row before a node waits for its back-off.
 constexpr int kPatchAttempts = 5;
+/// How often a decision that is due looks whether the node cache follows the server again.
+constexpr http::Duration kBlindPause = std::chrono::seconds(1);
 
 /// What a source's status should say about an error; nothing for those that pass by themselves.
 std::optional<WriteFailure> as_write_failure(const kube::Error& error) {
@@ -99,7 +101,9 @@ void NodeController::note(const informer::Change<api::Node>& change) {
 http::Task<void> NodeController::keep_settled() {
   while (true) {
     const auto due = board_.next_decision();
-    const auto wait = due ? *due - std::chrono::system_clock::now() : std::chrono::hours(1);
+    http::Duration wait = due ? *due - std::chrono::system_clock::now() : std::chrono::hours(1);
+    // A node that was last seen not Ready may have recovered out of our sight.
+    if (nodes_.health().failure) wait = std::max(wait, kBlindPause);
     if (board_.has_changes() || wait <= http::Duration::zero()) {
       settle();
     } else {

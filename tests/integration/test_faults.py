@@ -7,7 +7,7 @@ import pytest
 
 from hack.cluster import eventually
 from hack.cluster.kinds import POD
-from hack.cluster.objects import HOSTNAME, cordon, load_balancer, node_profile, set_labels
+from hack.cluster.objects import HOSTNAME, cordon, load_balancer, node_profile, set_labels, set_ready
 from hack.faults import catalog, tampering
 from hack.faults.catalog import NODE_PATCHES, NODE_WATCHES, TARGET, TRANSIENT
 from hack.faults.proxy import calls
@@ -146,6 +146,28 @@ def test_a_pool_heals_at_once_after_access_is_given_back(stage):
     (replacement,) = eventually(lambda: members(scene.api, "web/pool") - {member}, "a replacement")
     scene.wanted[replacement] |= dedication("web/pool")
     scene.check()
+
+
+def test_a_flap_that_ends_out_of_sight_moves_nothing(stage):
+    scene = stage()
+    spares = ["spare-1", "spare-2"]
+    scene.add_nodes(*spares)
+    selector = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": spares}]}
+    pool = load_balancer("web/pool", selector=selector, replicas=1, failoverAfter="4s")
+    scene.api.apply(pool)
+    wait_condition(scene.api, pool)
+    set_ready(scene.api, "spare-1", False)
+    wait_condition(scene.api, pool, state="False", reason="Degraded")
+    patches = scene.metric("lb_operator_node_patches_total")
+
+    with catalog.partition(scene.rig):
+        overdue = time.monotonic() + 4.5
+        set_ready(scene.api, "spare-1", True)
+        eventually(lambda: time.monotonic() > overdue, "failoverAfter to pass")
+
+    wait_condition(scene.api, pool)
+    assert members(scene.api, "web/pool") == {"spare-1"}
+    assert scene.metric("lb_operator_node_patches_total") == patches
 
 
 def test_a_node_that_admission_locks_delays_no_other(stage):

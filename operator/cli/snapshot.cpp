@@ -72,7 +72,7 @@ http::Task<std::expected<Objects<T>, std::string>> as_applied(
 /// Other groups' objects are ignored, but a misspelt kind of ours must not pass for one of those.
 std::optional<std::string> misspelt_kind(const std::vector<boost::json::object>& manifests) {
   for (const boost::json::value manifest : manifests) {
-    const std::string kind = manifest_text(manifest, "/kind");
+    std::string kind = manifest_text(manifest, "/kind");
     const bool known = kind == api::kLoadBalancers.kind || kind == api::kNodeProfiles.kind ||
                        kind == api::kHostInventories.kind;
     if (!known && manifest_text(manifest, "/apiVersion").starts_with(api::kReservedPrefix)) return kind;

@@ -39,7 +39,9 @@ std::optional<std::string> Caches::problem() const {
 
 void Caches::report(Entry& entry) {
   const auto& failure = entry.reflector->health().failure;
-  const log::Context context{.reason = failure ? "CacheFailing" : "CacheFilled"};
+  // Lines are folded by controller and reason. Under one name, some caches' failures would never be shown.
+  const std::string controller = "cache/" + entry.name;
+  const log::Context context{.controller = controller, .reason = failure ? "CacheFailing" : "CacheFilled"};
   if (failure) {
     log::warn(context, failure->message + " (retrying)");
   } else if (entry.failing) {

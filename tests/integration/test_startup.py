@@ -216,3 +216,5 @@ def test_a_403_is_retried_naming_the_verb_and_the_resource(cluster, api, start_o
 
     assert_alive_unready_and_quiet(operator)
     eventually(lambda: 'grant the verb "list" on "nodes"' in operator.log())
+    caches = len(operator.metrics().series("lb_operator_informer_objects"))
+    eventually(lambda: operator.log().count('grant the verb "list"') >= caches, "a line for every cache")

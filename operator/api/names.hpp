@@ -37,8 +37,16 @@ inline constexpr std::string_view kRancherAnnotationPrefix = "io.rancher.labels.
   return key.starts_with(kReservedPrefix);
 }
 
+/// The load balancer's mark that a reserved label key names; empty for any other key.
+[[nodiscard]] inline std::string_view mark_in(std::string_view key) {
+  return is_reserved(key) ? key.substr(kReservedPrefix.size()) : std::string_view();
+}
+
 /// Why a user may not set the key, if it is reserved.
 [[nodiscard]] std::optional<std::string> reserved_key_problem(std::string_view key);
+
+/// In lower-case hexadecimal.
+[[nodiscard]] std::string sha256_of(std::string_view text);
 
 /// `text` if it fits in `limit` characters, else its start and a hash of all of it. Nodes and objects in
 /// clusters carry the results, so the function must never change.

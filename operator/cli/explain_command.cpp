@@ -79,8 +79,7 @@ class Explanation {
 
  private:
   [[nodiscard]] std::string owner_of(std::string_view label) const {
-    return owner(&nodes::Ledger::Entry::labels, label,
-                 api::is_reserved(label) ? label.substr(api::kReservedPrefix.size()) : "");
+    return owner(&nodes::Ledger::Entry::labels, label, api::mark_in(label));
   }
 
   [[nodiscard]] std::string owner_of(const api::Taint& taint) const {

@@ -116,9 +116,9 @@ http::Task<std::expected<std::unique_ptr<Snapshot>, std::string>> take_snapshot(
 
   auto snapshot = std::make_unique<Snapshot>();
   snapshot->nodes.replace(*listed);
+  const inventory::Overrides documents = documents_among(manifests, ns);
   for (const auto& [key, object] : *inventories) {
-    snapshot->sources.push_back(
-        co_await inventory::load_source(client, ns, object, documents_among(manifests, ns)));
+    snapshot->sources.push_back(co_await inventory::load_source(client, ns, object, documents));
     if (snapshot->sources.back()->frozen() && !options.namespace_given) {
       print_warning(
           std::format("HostInventory {} was read with {} as the operator's namespace; if it runs in another, "

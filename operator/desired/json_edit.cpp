@@ -1,6 +1,6 @@
 #include "operator/desired/json_edit.hpp"
 
-#include <boost/hash2/sha2.hpp>
+#include "operator/api/names.hpp"
 
 namespace lbo::desired {
 
@@ -15,9 +15,7 @@ boost::json::array& array_at(boost::json::object& parent, std::string_view name)
 }
 
 std::string digest(std::string_view text) {
-  boost::hash2::sha2_256 hash;
-  hash.update(text.data(), text.size());
-  return to_string(hash.result()).substr(0, 16);
+  return api::sha256_of(text).substr(0, 16);
 }
 
 }  // namespace lbo::desired

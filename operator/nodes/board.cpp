@@ -185,7 +185,7 @@ bool Board::used_by_other(const Source& source, const std::string& name) const {
   // Later load balancers have not been consulted yet: go by their labels, and by what they are bound to do.
   const auto node = nodes_.find(name);
   for (const auto& [key, value] : node->labels) {
-    if (api::is_reserved(key.view()) && is_other(key.view().substr(api::kReservedPrefix.size()))) return true;
+    if (is_other(api::mark_in(key.view()))) return true;
   }
   const auto ledger = read_ledger(node->ledger);
   const std::vector<SourceClaim> earlier = claims_on(name, &source);

@@ -8,7 +8,7 @@ std::vector<std::string> holders_of(const api::Node& node) {
     for (const auto& [id, entry] : (*ledger)->sources) holders.push_back(id);
   }
   for (const auto& [key, value] : node.labels) {
-    if (api::is_reserved(key.view())) holders.emplace_back(key.view().substr(api::kReservedPrefix.size()));
+    if (const auto mark = api::mark_in(key.view()); !mark.empty()) holders.emplace_back(mark);
   }
   for (const api::Taint& taint : node.taints) {
     if (taint.key.view() == api::kDedicatedTaint && !taint.value.empty()) {

@@ -1,9 +1,9 @@
 #include "operator/nodes/status_reporter.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <format>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/json/serialize.hpp>
 
 #include "operator/api/merge_patch.hpp"
@@ -26,12 +26,6 @@ constexpr runtime::Metrics::Name kSourceReady{"lb_operator_source_ready",
 constexpr runtime::Metrics::Name kSourceFrozen{"lb_operator_source_frozen",
                                                "1 if the source keeps what it has and changes nothing."};
 
-std::string lower_case(std::string_view word) {
-  std::string lowered(word);
-  for (char& c : lowered) c = static_cast<char>(std::tolower(c));
-  return lowered;
-}
-
 runtime::MetricLabels source_labels(const kube::Resource& kind, const std::string& key) {
   const auto slash = key.find('/');
   return {{"kind", std::string(kind.kind)},
@@ -52,7 +46,7 @@ StatusReporter::StatusReporter(runtime::Environment& environment, NodeController
       nodes_(nodes),
       kind_(kind),
       access_(std::move(access)),
-      name_(lower_case(kind.kind)),
+      name_(boost::algorithm::to_lower_copy(std::string(kind.kind))),
       controller_(environment, name_, kind.kind, environment.workers,
                   [this](const auto& item) { return reconcile(item); }) {
   nodes.on_source(stage, [this](Source& source) { touch(source.key()); });

@@ -16,7 +16,7 @@ constexpr const char* kByMark = "proxy-mark";
 std::vector<std::string> marks_on(const api::Node& node) {
   std::vector<std::string> marks;
   for (const auto& [key, value] : node.labels) {
-    if (api::is_reserved(key.view())) marks.emplace_back(key.view().substr(api::kReservedPrefix.size()));
+    if (const auto mark = api::mark_in(key.view()); !mark.empty()) marks.emplace_back(mark);
   }
   return marks;
 }

@@ -365,6 +365,20 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 65535
+                    defaultClass:
+                      description: Makes its IngressClass the cluster's default, for Ingresses that name none.
+                      type: boolean
+                    defaultCertificate:
+                      description: >-
+                        Traefik only: the certificate for a host that has no other. It is renewed with no restart.
+                      type: object
+                      required: [secretName]
+                      properties:
+                        secretName:
+                          description: A Secret of type kubernetes.io/tls in this namespace.
+                          type: string
+                          minLength: 1
+                          maxLength: 253
                     portRanges:
                       description: Ranges of ports for TCP and UDP services. Stored whole, but not acted on.
                       type: array

@@ -1,0 +1,1 @@
+lbo_library(lbo_addresses_api api lbo_api)

@@ -18,7 +18,10 @@ from hack.cluster.kinds import LOAD_BALANCER
 from .backend import SITE_NAME
 from .pod import API_FAILURES
 
-_TEST_RANGES = [ipaddress.ip_network(one) for one in ("198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32")]
+_TEST_RANGES = [
+    ipaddress.ip_network(one)
+    for one in ("192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32")
+]
 SLOW_SECONDS = 2
 
 

@@ -76,6 +76,10 @@ class Namespace:
         with self.entered():
             Path("/proc/sys", *name.split(".")).write_text(value)
 
+    def forward_ip(self) -> None:
+        self.sysctl("net.ipv4.ip_forward", "1")
+        self.sysctl("net.ipv6.conf.all.forwarding", "1")
+
     def close(self) -> None:
         os.close(self._descriptor)
 
@@ -90,7 +94,7 @@ def _coming_back() -> Iterator[None]:
 
 
 class Host(Namespace):
-    """Its interface is eth0."""
+    """Its interface is eth0. It forwards IP, as every Kubernetes node does."""
 
     def __init__(self, network: "Network", name: str, number: int):
         super().__init__(Namespace.create())
@@ -99,6 +103,7 @@ class Host(Namespace):
         self.mac = f"02:00:00:00:01:{number:02x}"
         self.port = f"port{number}"
         self.connected = True
+        self.forward_ip()
         network.configure(
             f"link add name {self.port} type veth peer name eth0 address {self.mac} netns {self.path}",
             f"link set {self.port} master {BRIDGE} up",

@@ -22,8 +22,7 @@ class PodNetwork(Namespace):
             self.ip = next(address for address in addresses if address not in _taken)
             _taken.add(self.ip)
         self._host, self._name = host, f"pod{self.ip.rpartition('.')[2]}"
-        for router in (host, host.network):
-            router.sysctl("net.ipv4.ip_forward", "1")
+        host.network.sysctl("net.ipv4.ip_forward", "1")
         host.network.configure(f"route replace 203.0.113.{first}/28 via {host.ip}")
         host.configure(
             f"link add name {self._name} type veth peer name eth0 netns {self.path}",

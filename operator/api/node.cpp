@@ -42,6 +42,7 @@ void read_node_condition(Node& node, kube::JsonValue condition) {
     if (field == "status") status = value.text();
     if (field == "lastTransitionTime") changed = value.text();
   });
+  if (type == "NetworkUnavailable") node.network_unavailable = status == "True";
   if (type != "Ready") return;
   node.ready = status == "True";
   if (!node.ready) node.not_ready_since = parse_time(changed);

@@ -14,6 +14,9 @@ namespace lbo::api {
 /// On the members of each load balancer that needs the agent, whose DaemonSet selects it.
 inline constexpr std::string_view kAgentLabel = "loadbalance.caicloud.io/agent";
 
+/// `lb-operator drain` puts it on a node, which then leaves every load balancer.
+inline constexpr std::string_view kDrainLabel = "node.loadbalance.caicloud.io/drain";
+
 /// All that any reconciler reads of a node. A heartbeat changes none of it.
 struct NodeState {
   kube::Labels labels;
@@ -32,6 +35,8 @@ struct NodeState {
   /// When the Ready condition last changed, while the node is not Ready.
   std::optional<Time> not_ready_since;
   bool cordoned = false;
+  /// Its NetworkUnavailable condition is true.
+  bool network_unavailable = false;
   bool deleting = false;
 
   friend bool operator==(const NodeState&, const NodeState&) = default;

@@ -70,16 +70,6 @@ class Indexer {
     return changes;
   }
 
-  /// Makes `objects` the whole content. Those that are here already, by pointer, yield no change.
-  Changes replace(const std::vector<Ptr>& objects) {
-    std::map<std::string, Ptr> wanted;
-    for (const auto& [key, object] : objects_) wanted.emplace_hint(wanted.end(), key, nullptr);
-    for (const Ptr& object : objects) wanted[object->key()] = object;
-    Changes changes;
-    for (const auto& [key, object] : wanted) write(key, object, changes);
-    return changes;
-  }
-
   /// No objects, and the same indexes: for a list that is built aside and then given to `swap`.
   [[nodiscard]] Indexer empty_copy() const {
     Indexer copy;
@@ -87,7 +77,7 @@ class Indexer {
     return copy;
   }
 
-  /// Takes the content of `next`, and gives it ours. Unlike `replace`, this only compares pointers.
+  /// Takes the content of `next`, and gives it ours. An object that both hold, by pointer, yields no change.
   Changes swap(Indexer& next) {
     for (const auto& [name, index] : indexes_) {
       if (!next.indexes_.contains(name)) next.add_index(name, index.values_of);

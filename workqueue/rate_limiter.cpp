@@ -19,9 +19,4 @@ void RateLimiter::take_token(TimePoint now) {
   full_at_ = std::max(full_at_, now) + per_token_;
 }
 
-Duration RateLimiter::delay_for(const std::string& key, TimePoint now) {
-  take_token(now);
-  return std::max(back_off(key), full_at_ - now - per_token_ * policy_.burst);
-}
-
 }  // namespace workqueue

@@ -31,9 +31,6 @@ class RateLimiter {
   void take_token(TimePoint now);
   void return_token() { full_at_ -= per_token_; }
 
-  /// Counts a failure and reserves a token at once. Returns the longer of the two waits.
-  Duration delay_for(const std::string& key, TimePoint now);
-
  private:
   RetryPolicy policy_;
   Duration per_token_;

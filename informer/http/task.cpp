@@ -6,19 +6,12 @@
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/bind_cancellation_slot.hpp>
-#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 namespace informer::http {
-
-void spawn(const Executor& executor, Task<void> task) {
-  boost::asio::co_spawn(executor, std::move(task), [](const std::exception_ptr& thrown) {
-    if (thrown) std::rethrow_exception(thrown);
-  });
-}
 
 Task<void> sleep_for(Duration duration) {
   boost::asio::steady_timer timer(co_await boost::asio::this_coro::executor, duration);

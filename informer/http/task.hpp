@@ -15,10 +15,6 @@ using Task = boost::asio::awaitable<T>;
 using Executor = boost::asio::any_io_executor;
 using Duration = std::chrono::steady_clock::duration;
 
-/// Starts a coroutine that nobody can cancel or await; a `TaskGroup` gives it an owner. An exception that
-/// escapes it leaves the event loop's `run`.
-void spawn(const Executor& executor, Task<void> task);
-
 Task<void> sleep_for(Duration duration);
 /// Lets all else that is ready run first.
 Task<void> yield();

@@ -3,14 +3,14 @@
 #include <format>
 #include <functional>
 
-#include "operator/api/text.hpp"
+#include "informer/http/text.hpp"
 
 namespace lbo::api {
 
 std::string abridged(std::string_view annotation_value) {
   constexpr std::size_t kLongestKept = 96;
   if (annotation_value.size() <= kLongestKept) return std::string(annotation_value);
-  return std::format("{} ({} bytes, #{:x})", bounded_text(annotation_value, kLongestKept / 2),
+  return std::format("{} ({} bytes, #{:x})", http::bounded_text(annotation_value, kLongestKept / 2),
                      annotation_value.size(), std::hash<std::string_view>()(annotation_value));
 }
 

@@ -2,7 +2,7 @@
 
 #include <boost/json/value.hpp>
 
-#include "operator/api/text.hpp"
+#include "informer/http/text.hpp"
 
 namespace lbo::api {
 namespace {
@@ -47,20 +47,22 @@ std::optional<Verdict> find_condition(const boost::json::object& status, std::st
 }
 
 boost::json::array conditions_json(const std::vector<Condition>& conditions,
-                                   const boost::json::object& old_status, std::int64_t generation, Time now) {
+                                   const boost::json::object& old_status, std::int64_t generation,
+                                   kube::Time now) {
   boost::json::array json;
   for (const auto& [type, verdict] : conditions) {
     const std::string_view status = verdict.ok ? "True" : "False";
     const boost::json::object* const old = stored_condition(old_status, type);
     const bool unchanged = old != nullptr && condition_text(*old, "status") == status;
-    const auto since = unchanged ? parse_time(condition_text(*old, "lastTransitionTime")) : std::nullopt;
+    const auto since =
+        unchanged ? kube::parse_time(condition_text(*old, "lastTransitionTime")) : std::nullopt;
     json.push_back(boost::json::object{
         {"type", type},
         {"status", status},
         {"reason", verdict.reason},
-        {"message", bounded_text(verdict.message, kLongestConditionMessage)},
+        {"message", http::bounded_text(verdict.message, kLongestConditionMessage)},
         {"observedGeneration", generation},
-        {"lastTransitionTime", format_time(since.value_or(now))},
+        {"lastTransitionTime", kube::format_time(since.value_or(now))},
     });
   }
   return json;

@@ -8,7 +8,8 @@
 #include <boost/json/array.hpp>
 #include <boost/json/object.hpp>
 
-#include "operator/api/time.hpp"
+#include "informer/kube/time.hpp"
+#include "operator/runtime/namespaces.hpp"
 
 namespace lbo::api {
 
@@ -38,6 +39,6 @@ struct Condition {
 /// Each keeps its `lastTransitionTime` from `old_status` unless its status changed.
 [[nodiscard]] boost::json::array conditions_json(const std::vector<Condition>& conditions,
                                                  const boost::json::object& old_status,
-                                                 std::int64_t generation, Time now);
+                                                 std::int64_t generation, kube::Time now);
 
 }  // namespace lbo::api

@@ -29,7 +29,7 @@ void CustomObject::read(
   const auto read_metadata = [&](std::string_view field, kube::JsonValue value) {
     if (read_identity(field, value)) return;
     if (field == "generation") generation = value.integer();
-    if (field == "creationTimestamp") created = parse_time(value.text());
+    if (field == "creationTimestamp") created = kube::parse_time(value.text());
     if (field == "deletionTimestamp") deleting = !value.text().empty();
     if (field == "annotations") annotations = reserved_annotations(value);
   };

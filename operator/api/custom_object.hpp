@@ -6,10 +6,10 @@
 
 #include <boost/json/object.hpp>
 
+#include "informer/kube/time.hpp"
 #include "informer/object.hpp"
 #include "operator/api/field.hpp"
 #include "operator/api/names.hpp"
-#include "operator/api/time.hpp"
 
 namespace lbo::api {
 
@@ -24,7 +24,7 @@ struct SpecRevision {
 /// What our three kinds have in common.
 struct CustomObject : informer::Object {
   std::int64_t generation = 0;
-  std::optional<Time> created;
+  std::optional<kube::Time> created;
   /// Waiting for someone's finalizer. It counts as gone.
   bool deleting = false;
   /// As stored, to compare with the next one.

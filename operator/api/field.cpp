@@ -4,8 +4,9 @@
 #include <charconv>
 #include <format>
 
+#include "informer/http/text.hpp"
+#include "informer/kube/time.hpp"
 #include "operator/api/text.hpp"
-#include "operator/api/time.hpp"
 
 namespace lbo::api {
 namespace {
@@ -33,7 +34,7 @@ void Field::reject(std::string_view remedy) const {
 }
 
 void Field::check(std::string_view text, const std::optional<std::string>& problem) const {
-  if (problem) reject(std::format("\"{}\": {}", bounded_text(text, kLongestQuote), *problem));
+  if (problem) reject(std::format("\"{}\": {}", http::bounded_text(text, kLongestQuote), *problem));
 }
 
 const boost::json::object* Field::as_object() const {
@@ -67,7 +68,7 @@ std::vector<std::pair<std::string, Field>> Field::entries() const {
   if (map == nullptr) return entries;
   for (const auto& [key, value] : *map) {
     entries.emplace_back(
-        key, Field(&value, std::format("{}[{}]", path_, bounded_text(key, kLongestQuote)), *problems_));
+        key, Field(&value, std::format("{}[{}]", path_, http::bounded_text(key, kLongestQuote)), *problems_));
   }
   return entries;
 }
@@ -105,7 +106,7 @@ std::chrono::nanoseconds Field::duration(std::chrono::nanoseconds fallback) cons
     reject("must be a duration with a unit, such as 30s");
     return fallback;
   }
-  const auto parsed = parse_duration(bounded_text(value_->get_string(), kLongestQuote));
+  const auto parsed = kube::parse_duration(http::bounded_text(value_->get_string(), kLongestQuote));
   if (!parsed) reject(parsed.error());
   return parsed.value_or(fallback);
 }

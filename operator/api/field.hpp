@@ -10,6 +10,8 @@
 
 #include <boost/json/object.hpp>
 
+#include "operator/runtime/namespaces.hpp"
+
 namespace lbo::api {
 
 /// A count, or a share of some total.

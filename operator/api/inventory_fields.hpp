@@ -25,11 +25,15 @@ struct InventoryFields {
   /// The URL of the next page.
   std::string next;
 
-  // A format sets these two, so that a paged list can be checked. The spec cannot.
+  // The format sets the rest. The spec cannot.
   /// How many entries all pages hold together.
   std::string total;
   /// What tells one entry from all others.
   std::string id;
+  /// Only the query of `next` counts. Behind a reverse proxy, the server does not know its own URL.
+  bool next_is_query = false;
+  /// An object with a `value` and a `label` stands for its value, as NetBox writes a choice.
+  bool has_choices = false;
 };
 
 }  // namespace lbo::api

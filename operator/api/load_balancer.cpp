@@ -39,7 +39,7 @@ LoadBalancer LoadBalancer::decode(kube::JsonValue json) {
 }
 
 std::string LoadBalancer::mark() const {
-  return shortened(ns + "." + name, kube::kMaxLabelLength);
+  return kube::shortened(ns + "." + name, kube::kMaxLabelLength);
 }
 
 bool AllowedNamespaces::allows(std::string_view ns) const {

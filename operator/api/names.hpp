@@ -40,7 +40,4 @@ inline constexpr std::string_view kRancherAnnotationPrefix = "io.rancher.labels.
 /// Why a user may not set the key, if it is reserved.
 [[nodiscard]] std::optional<std::string> reserved_key_problem(std::string_view key);
 
-using kube::sha256_of;
-using kube::shortened;
-
 }  // namespace lbo::api

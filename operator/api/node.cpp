@@ -45,7 +45,7 @@ void read_node_condition(Node& node, kube::JsonValue condition) {
   if (type == "NetworkUnavailable") node.network_unavailable = status == "True";
   if (type != "Ready") return;
   node.ready = status == "True";
-  if (!node.ready) node.not_ready_since = parse_time(changed);
+  if (!node.ready) node.not_ready_since = kube::parse_time(changed);
 }
 
 void read_node_addresses(Node& node, kube::JsonValue addresses) {

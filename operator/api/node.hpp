@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "informer/kube/labels.hpp"
+#include "informer/kube/time.hpp"
 #include "informer/object.hpp"
 #include "operator/api/taint.hpp"
-#include "operator/api/time.hpp"
 
 namespace lbo::api {
 
@@ -33,7 +33,7 @@ struct NodeState {
   kube::Symbol other_address;
   bool ready = false;
   /// When the Ready condition last changed, while the node is not Ready.
-  std::optional<Time> not_ready_since;
+  std::optional<kube::Time> not_ready_since;
   bool cordoned = false;
   /// Its NetworkUnavailable condition is true.
   bool network_unavailable = false;

@@ -29,6 +29,13 @@ int read_required_port(const Field& field) {
   return static_cast<int>(field.integer(1, 65535).value_or(0));
 }
 
+std::string read_secret_name(const Field& reference) {
+  if (!reference.present()) return {};
+  std::string name = reference["secretName"].text();
+  reference["secretName"].check(name, kube::object_name_problem(name));
+  return name;
+}
+
 /// Also checks that no two of the proxy's ports have one name or one number.
 std::vector<ForwardedPort> read_forwarded_ports(const Field& field, const ProxySpec& proxy) {
   std::set<std::string> names{"web", "websecure", "traefik"};
@@ -66,6 +73,7 @@ void reject_traefik_fields(const Field& field, const ProxySpec& proxy) {
   if (!proxy.ports.empty()) field["ports"].reject(kRemedy);
   if (proxy.gateway_api) field["gatewayAPI"].reject(kRemedy);
   if (proxy.metrics_port != 0) field["metricsPort"].reject(kRemedy);
+  if (!proxy.default_certificate.empty()) field["defaultCertificate"].reject(kRemedy);
 }
 
 }  // namespace
@@ -84,6 +92,8 @@ std::optional<ProxySpec> read_proxy(const Field& field) {
   proxy.drain_for = field["drainFor"].duration(proxy.drain_for);
   proxy.gateway_api = field["gatewayAPI"].flag();
   proxy.metrics_port = read_port(field["metricsPort"], 0);
+  proxy.default_class = field["defaultClass"].flag();
+  proxy.default_certificate = read_secret_name(field["defaultCertificate"]);
   proxy.ports = read_forwarded_ports(field, proxy);
 
   if (proxy.type.empty()) {

@@ -42,6 +42,10 @@ struct ProxySpec {
   bool gateway_api = false;
   /// 0 for none.
   int metrics_port = 0;
+  /// Its IngressClass is the cluster's default.
+  bool default_class = false;
+  /// The name of a TLS Secret in the LoadBalancer's namespace; empty for none.
+  std::string default_certificate;
 
   friend bool operator==(const ProxySpec&, const ProxySpec&) = default;
 };

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "informer/http/text.hpp"
+#include "operator/runtime/namespaces.hpp"
 
 namespace lbo::api {
 
@@ -15,8 +15,5 @@ namespace lbo::api {
 
 /// `1 node`, `2 nodes`.
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
-
-using informer::http::bounded_text;
-using informer::http::escape_controls;
 
 }  // namespace lbo::api

@@ -85,7 +85,7 @@ std::expected<void, std::string> decode_into(Change& change, const boost::json::
   object->uid = stored ? stored->uid : "";
   object->deleting = false;
   // kubectl creates all new objects within about a second, which is as fine as their timestamps are.
-  object->created = stored ? stored->created : api::Time::max();
+  object->created = stored ? stored->created : kube::Time::max();
   object->status = stored ? stored->status : boost::json::object();
   change.object = std::make_shared<const T>(std::move(*object));
   return {};

@@ -64,7 +64,7 @@ http::Task<int> run_export(kube::Client& client, const Options& options) {
   constexpr std::size_t kSuffixSize = 5;
   const std::string suffix = options.selector.requirements.empty()
                                  ? ""
-                                 : api::sha256_of(options.selector.to_string()).substr(0, kSuffixSize);
+                                 : kube::sha256_of(options.selector.to_string()).substr(0, kSuffixSize);
   const std::vector<std::shared_ptr<const api::NodeProfile>> stored(std::from_range, snapshot.profiles.all());
   for (const ExportedProfile& profile : group_into_profiles(marks, stored, suffix)) {
     if (!profile.name.empty()) {

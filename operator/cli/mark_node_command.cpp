@@ -51,7 +51,8 @@ http::Task<std::expected<api::Node, std::string>> await_registration(kube::Clien
                                   : node.error().not_found() ? "register"
                                                              : "be read: " + node.error().message;
       co_return std::unexpected(std::format("timed out after {} waiting for node {} to {}",
-                                            api::format_duration(options.timeout), options.subject, awaited));
+                                            kube::format_duration(options.timeout), options.subject,
+                                            awaited));
     }
     co_await http::sleep_for(std::min<http::Duration>(kRegistrationPoll, left));
   }

@@ -63,13 +63,14 @@ template <class Duration>
 void add_duration(CLI::App& app, const std::string& flag, Duration& value, std::chrono::nanoseconds least,
                   const std::string& help) {
   const auto take = [&value, flag, least](const std::string& text) {
-    const auto duration = accepted(flag, api::parse_duration(text));
-    if (duration < least) throw CLI::ValidationError(flag, "must be at least " + api::format_duration(least));
+    const auto duration = accepted(flag, kube::parse_duration(text));
+    if (duration < least)
+      throw CLI::ValidationError(flag, "must be at least " + kube::format_duration(least));
     value = std::chrono::ceil<Duration>(duration);
   };
   app.add_option_function<std::string>(flag, take, help)
       ->type_name("DURATION")
-      ->default_str(api::format_duration(value));
+      ->default_str(kube::format_duration(value));
 }
 
 template <class T>

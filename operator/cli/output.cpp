@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <iostream>
 
-#include "operator/api/text.hpp"
+#include "informer/http/text.hpp"
 
 namespace lbo::cli {
 
 void print_line(std::string_view line) {
-  std::cout << api::escape_controls(line) << '\n' << std::flush;
+  std::cout << http::escape_controls(line) << '\n' << std::flush;
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {
@@ -28,7 +28,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
 }
 
 void print_warning(std::string_view message) {
-  std::cerr << "lb-operator: " << api::escape_controls(message) << '\n';
+  std::cerr << "lb-operator: " << http::escape_controls(message) << '\n';
 }
 
 int fail(std::string_view message) {

@@ -3,7 +3,7 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "operator/api/text.hpp"
+#include "informer/http/text.hpp"
 #include "operator/cli/commands.hpp"
 #include "operator/cli/forecast.hpp"
 #include "operator/cli/output.hpp"
@@ -17,7 +17,7 @@ using Table = std::vector<std::vector<std::string>>;
 /// A document's text may hold any bytes, and JSON may not.
 std::string valid_text(std::string_view text) {
   constexpr std::size_t kLongestText = 512;
-  return api::bounded_text(text, kLongestText);
+  return http::bounded_text(text, kLongestText);
 }
 
 std::string_view name_of(ObjectForecast::Action action) {

@@ -86,7 +86,7 @@ class PodWatch {
       if (!done && co_await changed_.wait_until(deadline)) continue;
       print_pods(current);
       if (done) co_return 0;
-      co_return fail(std::format("not ready after {}: {}", api::format_duration(timeout),
+      co_return fail(std::format("not ready after {}: {}", kube::format_duration(timeout),
                                  failure().value_or(api::sample_of(current.awaited))));
     }
   }

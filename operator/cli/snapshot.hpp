@@ -22,7 +22,7 @@ namespace lbo::cli {
 class Snapshot : public loadbalancer::Simulation {
  public:
   /// `options` outlives it.
-  Snapshot(const Options& options, api::Time time) : Simulation(options.proxy, time), options_(options) {
+  Snapshot(const Options& options, kube::Time time) : Simulation(options.proxy, time), options_(options) {
     floating_options = options.floating;
   }
 

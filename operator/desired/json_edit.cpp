@@ -1,5 +1,6 @@
 #include "operator/desired/json_edit.hpp"
 
+#include "informer/kube/names.hpp"
 #include "operator/api/names.hpp"
 
 namespace lbo::desired {
@@ -15,7 +16,7 @@ boost::json::array& array_at(boost::json::object& parent, std::string_view name)
 }
 
 std::string digest(std::string_view text) {
-  return api::sha256_of(text).substr(0, 16);
+  return kube::sha256_of(text).substr(0, 16);
 }
 
 }  // namespace lbo::desired

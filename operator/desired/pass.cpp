@@ -7,6 +7,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "informer/http/text.hpp"
 #include "informer/pager.hpp"
 #include "operator/api/text.hpp"
 #include "operator/desired/clash.hpp"
@@ -34,7 +35,7 @@ std::string_view past_tense(Decision decision) {
 }
 
 std::string failure_text(const kube::Target& target, const kube::Error& error) {
-  return std::format("{}: {}", describe(target), api::bounded_text(error.message, kMaxFailureText));
+  return std::format("{}: {}", describe(target), http::bounded_text(error.message, kMaxFailureText));
 }
 
 /// Whether the same request would get the same answer for a while. A webhook that is down gives a 500.

@@ -4,6 +4,7 @@
 #include <format>
 #include <tuple>
 
+#include "informer/http/text.hpp"
 #include "operator/api/text.hpp"
 #include "operator/floating/api/orders.hpp"
 
@@ -63,7 +64,7 @@ std::optional<api::Verdict> refusal_of(const api::LoadBalancer& balancer, const 
   const auto refuse = [&](std::string reason, std::string_view why) {
     return api::Verdict{
         false, std::move(reason),
-        std::format("{}: {} {}", request.path, api::bounded_text(request.text, kLongestQuotedAddress), why)};
+        std::format("{}: {} {}", request.path, http::bounded_text(request.text, kLongestQuotedAddress), why)};
   };
   const auto vip = Ip::parse(request.text);
   if (!vip || !vip->is_global_unicast()) {

@@ -73,7 +73,7 @@ http::Task<Bytes> HttpFetcher::next_page(std::string link) {
   if (now - read_.started > kLongestRead) {
     co_return std::unexpected(
         failure(first_, std::format("the pages take over {}; ask for larger pages, or fewer fields",
-                                    api::format_duration(kLongestRead))));
+                                    kube::format_duration(kLongestRead))));
   }
   read_.deadline = now + options_.timeout;
   Fetched fetched = co_await fetch(*hop);
@@ -157,7 +157,7 @@ http::Task<std::expected<http::Response, std::string>> HttpFetcher::get(const Ho
   if (response.error().kind == http::Failure::Kind::Timeout) {
     co_return std::unexpected(
         std::format("timed out after {}; check the server, or allow it more time with a longer spec.interval",
-                    api::format_duration(options_.timeout)));
+                    kube::format_duration(options_.timeout)));
   }
   if (response.error().kind == http::Failure::Kind::TooLarge) {
     co_return std::unexpected(document::too_large());

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <ranges>
 
+#include "informer/http/text.hpp"
 #include "operator/api/text.hpp"
 
 namespace lbo::inventory {
@@ -21,7 +22,7 @@ std::string names_of(const Range& range, Name name) {
 document::Document::Keys refused_keys_of(const document::Document& document) {
   document::Document::Keys keys;
   for (const std::string& key : document.refused_keys)
-    keys.insert(api::bounded_text(key, kLongestRefusedKey));
+    keys.insert(http::bounded_text(key, kLongestRefusedKey));
   return keys;
 }
 

@@ -3,7 +3,7 @@
 #include <format>
 #include <utility>
 
-#include "operator/api/text.hpp"
+#include "informer/http/text.hpp"
 #include "operator/inventory/document/reader.hpp"
 #include "operator/inventory/gzip.hpp"
 #include "operator/inventory/page_check.hpp"
@@ -21,7 +21,7 @@ document::Format syntax_of(const api::HostInventory& inventory) {
 }
 
 Reading no_reading(Freeze reason, std::string_view message) {
-  return std::unexpected(ReadFailure{reason, api::bounded_text(message, kMaxFailureSize)});
+  return std::unexpected(ReadFailure{reason, http::bounded_text(message, kMaxFailureSize)});
 }
 
 std::expected<document::Page, std::string> parse_page(document::Reader& reader, std::string bytes) {
@@ -54,7 +54,7 @@ http::Task<Reading> Loader::load() {
   if (!*fetched) co_return parsed_;
 
   std::string& bytes = **fetched;
-  const std::string digest = co_await http::run_in_thread([&] { return api::sha256_of(bytes); });
+  const std::string digest = co_await http::run_in_thread([&] { return kube::sha256_of(bytes); });
   if (std::exchange(digest_, digest) != digest) parsed_ = co_await read_pages(std::move(bytes));
   co_return parsed_;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "informer/http/text.hpp"
 #include "operator/api/text.hpp"
 #include "operator/inventory/inventory_source.hpp"
 
@@ -14,9 +15,9 @@ constexpr std::size_t kMaxProblemTextSize = 512;
 boost::json::array problems_json(const document::Problems& problems) {
   boost::json::array list;
   for (const auto& [host, key, message] : problems.sample) {
-    boost::json::object problem{{"message", api::bounded_text(message, kMaxProblemTextSize)}};
-    if (!host.empty()) problem["host"] = api::bounded_text(host, kMaxProblemTextSize);
-    if (!key.empty()) problem["key"] = api::bounded_text(key, kMaxProblemTextSize);
+    boost::json::object problem{{"message", http::bounded_text(message, kMaxProblemTextSize)}};
+    if (!host.empty()) problem["host"] = http::bounded_text(host, kMaxProblemTextSize);
+    if (!key.empty()) problem["key"] = http::bounded_text(key, kMaxProblemTextSize);
     list.push_back(std::move(problem));
   }
   return list;

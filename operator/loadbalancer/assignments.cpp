@@ -19,7 +19,7 @@ std::vector<std::string> keys_read_by(const api::LoadBalancer& pool,
 
 }  // namespace
 
-void Assignments::node_changed(const api::Node* before, const api::Node* after, api::Time now) {
+void Assignments::node_changed(const api::Node* before, const api::Node* after, kube::Time now) {
   if (after != nullptr) {
     not_ready_.observe(before, *after, now);
   } else {
@@ -69,7 +69,7 @@ PoolState Assignments::first_state(const api::LoadBalancer& balancer, const Cand
 }
 
 std::optional<PoolDecision> Assignments::decide(const api::LoadBalancer& balancer,
-                                                const proxy::Health& health, api::Time now,
+                                                const proxy::Health& health, kube::Time now,
                                                 const nodes::NodeNames& published) const {
   const auto pool = pools_.find(balancer.key());
   if (pool == pools_.end()) return std::nullopt;
@@ -144,7 +144,7 @@ std::optional<std::size_t> Assignments::pool_size(const std::string& key) const 
 }
 
 std::string Assignments::explain(const api::LoadBalancer& balancer, const proxy::Health& health,
-                                 const api::Node& node, api::Time now) const {
+                                 const api::Node& node, kube::Time now) const {
   const nodes::Source& source = *cluster_.board.find(nodes::source_id(api::kLoadBalancers, balancer.key()));
   const api::DedicatedNodes& spec = balancer.nodes;
   if (const auto& frozen = source.frozen())

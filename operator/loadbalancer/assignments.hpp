@@ -37,7 +37,7 @@ class Assignments {
       : cluster_(cluster), allowed_(std::move(allowed)) {}
 
   /// For every node at the start, and for each change. Either may be null.
-  void node_changed(const api::Node* before, const api::Node* after, api::Time now);
+  void node_changed(const api::Node* before, const api::Node* after, kube::Time now);
   [[nodiscard]] NotReadyTimes& not_ready() { return not_ready_; }
 
   /// The source for a new object or a new spec, or null if the last one can stay until `decide`. A new pool
@@ -53,7 +53,7 @@ class Assignments {
   /// its marks while it is `published`, so that a crash cannot leave clients pointed at a proxy that has
   /// stopped.
   [[nodiscard]] std::optional<PoolDecision> decide(const api::LoadBalancer& balancer,
-                                                   const proxy::Health& health, api::Time now,
+                                                   const proxy::Health& health, kube::Time now,
                                                    const nodes::NodeNames& published = {}) const;
   /// Returns the source to put on the board, or null if that has it already.
   std::shared_ptr<nodes::Source> commit(const api::LoadBalancer& balancer, const PoolDecision& decision);
@@ -61,7 +61,7 @@ class Assignments {
   [[nodiscard]] Assignment assignment_of(const api::LoadBalancer& balancer) const;
   /// Why it does or does not take the node.
   [[nodiscard]] std::string explain(const api::LoadBalancer& balancer, const proxy::Health& health,
-                                    const api::Node& node, api::Time now) const;
+                                    const api::Node& node, kube::Time now) const;
 
   /// The keys of the pools to which any node's health matters.
   [[nodiscard]] const informer::KeySet& wanting_spares() const { return wanting_spares_; }

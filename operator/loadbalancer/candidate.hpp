@@ -25,8 +25,8 @@ struct Candidate {
   bool shared = false;
   bool discouraged = false;
   /// While it is not Ready, when that calls for a replacement.
-  std::optional<api::Time> fails_at;
-  std::optional<api::Time> draining_until;
+  std::optional<kube::Time> fails_at;
+  std::optional<kube::Time> draining_until;
   /// The least that its proxy is given to serve, however short `failoverAfter` is.
   std::chrono::nanoseconds time_to_start{};
 };

@@ -7,26 +7,26 @@
 
 namespace lbo::loadbalancer {
 
-void NotReadyTimes::observe(const api::Node* before, const api::Node& after, api::Time now) {
+void NotReadyTimes::observe(const api::Node* before, const api::Node& after, kube::Time now) {
   if (after.ready) return forget(after.name);
   since_.try_emplace(after.name,
                      before != nullptr ? now : std::min(after.not_ready_since.value_or(now), now));
 }
 
-void NotReadyTimes::restart(const api::Node& live, api::Time now) {
+void NotReadyTimes::restart(const api::Node& live, kube::Time now) {
   const auto found = since_.find(live.name);
   if (found != since_.end())
     found->second = std::max(found->second, std::min(live.not_ready_since.value_or(now), now));
 }
 
-std::optional<api::Time> NotReadyTimes::since(const std::string& node) const {
+std::optional<kube::Time> NotReadyTimes::since(const std::string& node) const {
   const auto found = since_.find(node);
   return found == since_.end() ? std::nullopt : std::optional(found->second);
 }
 
 ClusterCandidates::ClusterCandidates(const Cluster& cluster, const NotReadyTimes& not_ready,
                                      const api::LoadBalancer& balancer, const proxy::Health& health,
-                                     api::Time now)
+                                     kube::Time now)
     : cluster_(cluster),
       not_ready_(not_ready),
       balancer_(balancer),
@@ -76,7 +76,7 @@ Candidate ClusterCandidates::assess(const api::Node& node, const nodes::LabelVie
   if (objection.health == NodeHealth::Fit && !marked && cluster_.board.was_refused(node.name, source_.id())) {
     objection.health = NodeHealth::WriteRefused;
   }
-  std::optional<api::Time> fails_at;
+  std::optional<kube::Time> fails_at;
   if (!node.ready) fails_at = not_ready_.since(node.name).value_or(now_) + balancer_.nodes.failover_after;
   if (objection.health == NodeHealth::Fit && fails_at) {
     objection.health = now_ < *fails_at ? NodeHealth::Flapping : NodeHealth::NotReady;

@@ -24,21 +24,21 @@ struct Cluster {
 class NotReadyTimes {
  public:
   /// A change that we saw is timed by our own clock. For a node seen first, its own word serves.
-  void observe(const api::Node* before, const api::Node& after, api::Time now);
+  void observe(const api::Node* before, const api::Node& after, kube::Time now);
   /// The node, as read from the server, has changed out of our sight, perhaps to Ready and back.
-  void restart(const api::Node& live, api::Time now);
+  void restart(const api::Node& live, kube::Time now);
   void forget(const std::string& node) { since_.erase(node); }
-  [[nodiscard]] std::optional<api::Time> since(const std::string& node) const;
+  [[nodiscard]] std::optional<kube::Time> since(const std::string& node) const;
 
  private:
-  std::map<std::string, api::Time> since_;
+  std::map<std::string, kube::Time> since_;
 };
 
 /// One pool's view of the cluster at one moment. All arguments outlive it, and none may change meanwhile.
 class ClusterCandidates final : public Candidates {
  public:
   ClusterCandidates(const Cluster& cluster, const NotReadyTimes& not_ready, const api::LoadBalancer& balancer,
-                    const proxy::Health& health, api::Time now);
+                    const proxy::Health& health, kube::Time now);
 
   [[nodiscard]] const Candidate& find(const std::string& name) const override;
   [[nodiscard]] std::span<const Candidate> all() const override;
@@ -54,7 +54,7 @@ class ClusterCandidates final : public Candidates {
   const NotReadyTimes& not_ready_;
   const api::LoadBalancer& balancer_;
   const proxy::Health& health_;
-  api::Time now_;
+  kube::Time now_;
   const proxy::Requirements& requirements_;
   const nodes::Source& source_;
   std::string label_;

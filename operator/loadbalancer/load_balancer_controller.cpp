@@ -187,7 +187,7 @@ http::Task<kube::Result<void>> LoadBalancerController::step_pool(BalancerPtr bal
   while (assignments_.pool_size(key)) {
     balancer = co_await still_current(balancer);
     if (!balancer) break;
-    const api::Time now = environment_.clock.wall();
+    const kube::Time now = environment_.clock.wall();
     const auto decision = assignments_.decide(*balancer, live ? *live : proxies_.health(*balancer), now,
                                               published_members(balancer->status));
     if (!decision) break;

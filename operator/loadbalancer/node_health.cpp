@@ -65,7 +65,7 @@ std::optional<NodeHealth> health_named(std::string_view reason) {
 std::string describe(NodeHealth health, std::chrono::nanoseconds failover_after) {
   const bool timed = health == NodeHealth::Flapping || health == NodeHealth::NotReady;
   return std::string(kHealthWords[std::to_underlying(health)].description) +
-         (timed ? api::format_duration(failover_after) : "");
+         (timed ? kube::format_duration(failover_after) : "");
 }
 
 bool serves(const api::Node& node, const proxy::PodHealth& pod) {

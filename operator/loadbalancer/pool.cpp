@@ -11,7 +11,7 @@ namespace {
 
 using enum NodeHealth;
 
-api::Time trial_end(const Handover& handover) {
+kube::Time trial_end(const Handover& handover) {
   constexpr int kMostDoublings = 8;
   return handover.since +
          std::min(kFirstTrial * (1 << std::min(handover.attempt - 1, kMostDoublings)), kLongestTrial);
@@ -20,7 +20,7 @@ api::Time trial_end(const Handover& handover) {
 /// One call of `next_members`.
 class Stepper {
  public:
-  Stepper(const PoolSpec& spec, const Candidates& candidates, PoolState state, api::Time now)
+  Stepper(const PoolSpec& spec, const Candidates& candidates, PoolState state, kube::Time now)
       : spec_(spec),
         candidates_(candidates),
         now_(now),
@@ -54,7 +54,7 @@ class Stepper {
   }
 
   /// When the node's proxy will have been out of action for too long.
-  [[nodiscard]] std::optional<api::Time> proxy_deadline(const std::string& name) const {
+  [[nodiscard]] std::optional<kube::Time> proxy_deadline(const std::string& name) const {
     if (!spec_.proxy_can_start || node(name).serving) return std::nullopt;
     if (const Handover* arrival = arrival_of(name)) return trial_end(*arrival);
     const auto since = state_.not_serving.find(name);
@@ -64,7 +64,7 @@ class Stepper {
 
   [[nodiscard]] NodeHealth health(const std::string& name) const {
     const NodeHealth own = node(name).health;
-    return own == Fit && proxy_deadline(name).value_or(api::Time::max()) <= now_ ? NotServing : own;
+    return own == Fit && proxy_deadline(name).value_or(kube::Time::max()) <= now_ ? NotServing : own;
   }
 
   /// No time counts against a proxy while its node is down, or while the pod before it is still draining.
@@ -280,7 +280,7 @@ class Stepper {
   }
 
   void note_next_step() {
-    const auto note = [&](std::optional<api::Time> time) {
+    const auto note = [&](std::optional<kube::Time> time) {
       if (time && *time > now_) step_.next_step = std::min(*time, step_.next_step.value_or(*time));
     };
     for (const std::string& name : state_.members) {
@@ -288,13 +288,13 @@ class Stepper {
       note(node(name).draining_until);
       note(proxy_deadline(name));
     }
-    for (const api::Time until : std::views::values(state_.passed_over)) note(until);
-    for (const api::Time since : std::views::values(state_.fit_spares)) note(since + *spec_.rebalance_after);
+    for (const kube::Time until : std::views::values(state_.passed_over)) note(until);
+    for (const kube::Time since : std::views::values(state_.fit_spares)) note(since + *spec_.rebalance_after);
   }
 
   const PoolSpec& spec_;
   const Candidates& candidates_;
-  api::Time now_;
+  kube::Time now_;
   PoolStep step_;
   PoolState& state_;
   /// Made when first needed.
@@ -303,7 +303,7 @@ class Stepper {
 
 }  // namespace
 
-PoolStep next_members(const PoolSpec& spec, const Candidates& candidates, PoolState state, api::Time now) {
+PoolStep next_members(const PoolSpec& spec, const Candidates& candidates, PoolState state, kube::Time now) {
   return Stepper(spec, candidates, std::move(state), now).run();
 }
 

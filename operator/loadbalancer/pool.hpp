@@ -35,7 +35,7 @@ struct PoolStep {
   /// like a node that stays down, so these are read from the server before the step counts.
   nodes::NodeNames to_confirm;
   /// When to step again although nothing changes.
-  std::optional<api::Time> next_step;
+  std::optional<kube::Time> next_step;
   /// A change to a node that is no member could alter the result.
   bool wants_spares = false;
 };
@@ -43,6 +43,6 @@ struct PoolStep {
 /// The fewest moves that bring a pool to `replicas` fit members, without ever releasing one that serves
 /// before its replacement does. Stepping again from the result, with nothing else changed, changes nothing.
 [[nodiscard]] PoolStep next_members(const PoolSpec& spec, const Candidates& candidates, PoolState state,
-                                    api::Time now);
+                                    kube::Time now);
 
 }  // namespace lbo::loadbalancer

@@ -21,8 +21,9 @@ Spares::Spares(std::span<const Candidate> candidates, const PoolState& state) {
   for (const Candidate& node : candidates) {
     if (node.health != NodeHealth::Fit || state.claims(node.name)) continue;
     const auto passed_over = state.passed_over.find(node.name);
-    by_zone_[node.zone].push_back({passed_over == state.passed_over.end() ? api::Time() : passed_over->second,
-                                   node.discouraged, node.shared, &node});
+    by_zone_[node.zone].push_back(
+        {passed_over == state.passed_over.end() ? kube::Time() : passed_over->second, node.discouraged,
+         node.shared, &node});
   }
   for (std::vector<Spare>& spares : std::views::values(by_zone_)) std::ranges::sort(spares, std::greater());
 }
@@ -34,7 +35,7 @@ const Candidate* Spares::best(const ZoneCounts& zones, bool even_passed_over) co
   const Spare best = std::ranges::min(best_of_each, {}, [&](const Spare& spare) {
     return std::tuple(spare.passed_over_until, spare.discouraged, rank_by_spread(*spare.node, zones));
   });
-  return even_passed_over || best.passed_over_until == api::Time() ? best.node : nullptr;
+  return even_passed_over || best.passed_over_until == kube::Time() ? best.node : nullptr;
 }
 
 void Spares::take(const Candidate& spare) {
@@ -47,7 +48,7 @@ void Spares::take(const Candidate& spare) {
 std::vector<const Candidate*> Spares::good_ones_in(std::string_view zone, std::size_t most) const {
   std::vector<const Candidate*> good;
   for (const Spare& spare : by_zone_.at(zone) | std::views::reverse | std::views::take(most)) {
-    if (spare.passed_over_until == api::Time() && !spare.discouraged) good.push_back(spare.node);
+    if (spare.passed_over_until == kube::Time() && !spare.discouraged) good.push_back(spare.node);
   }
   return good;
 }

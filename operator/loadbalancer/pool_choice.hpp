@@ -34,7 +34,7 @@ class Spares {
   struct Spare {
     /// The distant past unless it is passed over. So of those that are, the one that failed first is tried
     /// first.
-    api::Time passed_over_until;
+    kube::Time passed_over_until;
     bool discouraged = false;
     bool shared = false;
     const Candidate* node = nullptr;

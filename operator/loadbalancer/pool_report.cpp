@@ -71,7 +71,7 @@ std::string explain_candidate(const api::DedicatedNodes& spec, const PoolState& 
       text += "; it is joining in place of " + in->from;
     }
     if (const auto since = state.not_serving.find(node.name); since != state.not_serving.end()) {
-      text += "; its proxy has not served since " + api::format_time(since->second);
+      text += "; its proxy has not served since " + kube::format_time(since->second);
     }
     return text +
            (calls_for_replacement(node.health) ? "; it stays, as there is no healthy replacement" : "");
@@ -79,12 +79,12 @@ std::string explain_candidate(const api::DedicatedNodes& spec, const PoolState& 
   if (node.health != NodeHealth::Fit) return "matches the selector, but is " + health;
   if (const auto until = state.passed_over.find(node.name); until != state.passed_over.end()) {
     return std::format("the last resort until {}, as it could not be marked or its proxy did not serve",
-                       api::format_time(until->second));
+                       kube::format_time(until->second));
   }
   if (const auto since = state.fit_spares.find(node.name);
       since != state.fit_spares.end() && spec.rebalance_after) {
     return "a healthy spare that is to restore the spread, from " +
-           api::format_time(since->second + *spec.rebalance_after);
+           kube::format_time(since->second + *spec.rebalance_after);
   }
   return std::format("a healthy spare: the pool has its {}", api::counted(*spec.replicas, "node"));
 }

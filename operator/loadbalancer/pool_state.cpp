@@ -14,15 +14,15 @@ constexpr std::array<std::string_view, 3> kMemberStates{"Joining", "Serving", "L
 struct StoredTimes {
   std::string_view list;
   std::string_view field;
-  std::map<std::string, api::Time> PoolState::* times;
+  std::map<std::string, kube::Time> PoolState::* times;
 };
 constexpr std::array<StoredTimes, 3> kStoredTimes{{{"notServing", "since", &PoolState::not_serving},
                                                    {"passedOver", "until", &PoolState::passed_over},
                                                    {"fitSpares", "since", &PoolState::fit_spares}}};
 
 /// Rounded up, so that no timer fires early for a new leader.
-std::string stored_time(api::Time time) {
-  return api::format_time(std::chrono::ceil<std::chrono::seconds>(time));
+std::string stored_time(kube::Time time) {
+  return kube::format_time(std::chrono::ceil<std::chrono::seconds>(time));
 }
 
 boost::json::value node_statuses_in(const boost::json::object& status) {
@@ -70,7 +70,7 @@ PoolState stored_state(const boost::json::object& status, const nodes::NodeNames
   PoolState state{.members = held};
   for (const api::Field& item : stored["handovers"].items()) {
     const auto reason = health_named(item["reason"].text());
-    const auto since = api::parse_time(item["since"].text());
+    const auto since = kube::parse_time(item["since"].text());
     Handover handover{.from = item["from"].text(), .to = item["to"].text()};
     // One whose replacement is not marked is decided afresh, since its reason may have passed.
     const bool is_new = std::ranges::none_of(state.handovers, [&](const Handover& other) {
@@ -87,7 +87,7 @@ PoolState stored_state(const boost::json::object& status, const nodes::NodeNames
   }
   for (const auto& [list, field, times] : kStoredTimes) {
     for (const api::Field& item : stored[list].items()) {
-      if (const auto time = api::parse_time(item[field].text())) (state.*times)[item["name"].text()] = *time;
+      if (const auto time = kube::parse_time(item[field].text())) (state.*times)[item["name"].text()] = *time;
     }
   }
   return state;

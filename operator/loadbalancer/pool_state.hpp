@@ -20,7 +20,7 @@ struct Handover {
   std::string to;
   NodeHealth reason = NodeHealth::NotReady;
   /// When `to` was chosen.
-  api::Time since;
+  kube::Time since;
   /// Counts the replacements that were given up, and this one.
   int attempt = 1;
   /// `from` has been let go for good.
@@ -36,11 +36,11 @@ struct PoolState {
   nodes::NodeNames leaving;
   std::vector<Handover> handovers;
   /// Since when a node's proxy has not served, although nothing else is wrong.
-  std::map<std::string, api::Time> not_serving;
+  std::map<std::string, kube::Time> not_serving;
   /// Until when a node that failed the pool is the last resort.
-  std::map<std::string, api::Time> passed_over;
+  std::map<std::string, kube::Time> passed_over;
   /// Since when a spare that would improve the spread has been fit.
-  std::map<std::string, api::Time> fit_spares;
+  std::map<std::string, kube::Time> fit_spares;
 
   [[nodiscard]] bool claims(const std::string& node) const {
     return members.contains(node) || leaving.contains(node);

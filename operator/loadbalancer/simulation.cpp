@@ -8,7 +8,7 @@
 
 namespace lbo::loadbalancer {
 
-Simulation::Simulation(const proxy::ProxyOptions& options, api::Time time)
+Simulation::Simulation(const proxy::ProxyOptions& options, kube::Time time)
     : now(time),
       allowed_(options.allowed_namespaces),
       requirements_(options.additional_tolerations),
@@ -76,8 +76,8 @@ void Simulation::settle() {
 /// Returns whether any pool changed its claims.
 bool Simulation::step_pools() {
   std::vector<std::shared_ptr<const api::LoadBalancer>> by_age(std::from_range, balancers.all());
-  std::ranges::stable_sort(by_age, {},
-                           [](const auto& balancer) { return balancer->created.value_or(api::Time::max()); });
+  std::ranges::stable_sort(
+      by_age, {}, [](const auto& balancer) { return balancer->created.value_or(kube::Time::max()); });
   bool changed = false;
   for (const auto& balancer : by_age) {
     if (!balancer->nodes.is_pool()) continue;

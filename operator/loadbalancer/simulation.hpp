@@ -16,7 +16,7 @@ namespace lbo::loadbalancer {
 /// time. `plan` and `explain` fill it from lists.
 class Simulation {
  public:
-  Simulation(const proxy::ProxyOptions& options, api::Time time);
+  Simulation(const proxy::ProxyOptions& options, kube::Time time);
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
@@ -53,7 +53,7 @@ class Simulation {
   /// The proxies' pods. If they are not known, members serve as the stored status has it. A proxy on a node
   /// that `write` marked is taken to serve.
   std::optional<std::vector<pods::PodPtr>> pods;
-  api::Time now;
+  kube::Time now;
   /// With the agent off, each load balancer is taken to keep the floating addresses that its status has.
   floating::Options floating_options;
 

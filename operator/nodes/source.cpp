@@ -12,7 +12,7 @@ Source::Source(Stage stage, const kube::Resource& kind, const api::CustomObject&
       key_(object.key()),
       id_(source_id(kind, key_)) {
   // Load balancers apply from the oldest on, the others by name. One that is not stored yet is the newest.
-  if (stage == Stage::LoadBalancer) seniority_ = object.created.value_or(api::Time::max());
+  if (stage == Stage::LoadBalancer) seniority_ = object.created.value_or(kube::Time::max());
   if (object.invalid) {
     freeze("InvalidSpec", *object.invalid + ". Its nodes stay as they are until that is corrected");
   }

@@ -86,7 +86,7 @@ class Source {
   Stage stage_;
   kube::Resource kind_;
   informer::Object object_;
-  api::Time seniority_;
+  kube::Time seniority_;
   std::string key_;
   std::string id_;
   std::optional<api::Verdict> frozen_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "informer/http/text.hpp"
 #include "operator/api/node.hpp"
-#include "operator/api/text.hpp"
 
 namespace lbo::pods {
 
@@ -35,14 +35,14 @@ struct Explanation {
 
   void read(std::string_view field, kube::JsonValue value) {
     if (field == "reason") reason = value.text();
-    if (field == "message") message = api::bounded_text(value.text(), kMaxPodMessage);
+    if (field == "message") message = http::bounded_text(value.text(), kMaxPodMessage);
   }
 };
 
 /// Tells a pod that has never been ready from one that has stopped being so.
 struct Timeline {
-  std::optional<api::Time> last_container_started;
-  std::optional<api::Time> readiness_changed;
+  std::optional<kube::Time> last_container_started;
+  std::optional<kube::Time> readiness_changed;
 
   [[nodiscard]] bool unchanged_since_start() const {
     return readiness_changed && readiness_changed <= last_container_started;
@@ -111,13 +111,13 @@ void read_pod_spec(kube::JsonValue json, Pod& pod, Placement& placement) {
 
 void read_pod_condition(kube::JsonValue json, PodState& state, Explanation& why, Timeline& timeline) {
   std::string type;
-  std::optional<api::Time> changed;
+  std::optional<kube::Time> changed;
   bool holds = false;
   Explanation explanation;
   json.fields([&](std::string_view field, kube::JsonValue value) {
     if (field == "type") type = value.text();
     if (field == "status") holds = value.text() == "True";
-    if (field == "lastTransitionTime") changed = api::parse_time(value.text());
+    if (field == "lastTransitionTime") changed = kube::parse_time(value.text());
     explanation.read(field, value);
   });
   if (type == "Ready") {
@@ -139,7 +139,7 @@ void read_container_status(kube::JsonValue json, bool init, PodState& state, Exp
         explanation.read(name, text);
         if (name != "startedAt") return;
         timeline.last_container_started =
-            std::max(timeline.last_container_started, api::parse_time(text.text()));
+            std::max(timeline.last_container_started, kube::parse_time(text.text()));
       });
       if (!init || explanation.reason != "Completed") keep_worse(why, std::move(explanation));
     });
@@ -176,7 +176,7 @@ void read_pod_metadata(kube::JsonValue json, Pod& pod) {
     if (field == "deletionTimestamp") {
       const std::string_view deadline = value.text();
       pod.deleting = !deadline.empty();
-      pod.deletion_deadline = api::parse_time(deadline);
+      pod.deletion_deadline = kube::parse_time(deadline);
       return;
     }
     if (pod.read_metadata(field, value)) return;

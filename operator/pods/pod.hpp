@@ -5,8 +5,8 @@
 #include <string>
 
 #include "informer/kube/labels.hpp"
+#include "informer/kube/time.hpp"
 #include "operator/api/object_meta.hpp"
-#include "operator/api/time.hpp"
 
 namespace lbo::pods {
 
@@ -35,7 +35,7 @@ struct Pod : api::ObjectMeta {
   kube::Labels labels;
   kube::Symbol revision;
   /// While it is terminating, when its grace period ends.
-  std::optional<api::Time> deletion_deadline;
+  std::optional<kube::Time> deletion_deadline;
   bool mirror = false;
   /// Where it runs, or until it is `bound`, the node that its DaemonSet made it for.
   std::string node;

@@ -22,7 +22,7 @@ struct PodHealth {
   /// A pod is Ready, and not terminating.
   bool ready = false;
   /// The end of a terminating pod's grace period. Its successor cannot start before it has gone.
-  std::optional<api::Time> draining_until;
+  std::optional<kube::Time> draining_until;
   /// For how long it is no fault that no pod is ready. Zero if one has failed, or has been ready before.
   std::chrono::seconds time_to_start = kTimeToAppear;
 };

@@ -20,13 +20,13 @@ std::string as_service_name(const std::string& plain) {
   std::ranges::replace(name, '.', '-');
   // Or else a.b and a-b would share a Service.
   if (name != plain) name += "-" + desired::digest(plain).substr(0, 8);
-  return api::shortened(name, kube::kMaxLabelLength);
+  return kube::shortened(name, kube::kMaxLabelLength);
 }
 
 }  // namespace
 
 std::string workload_name(const api::LoadBalancer& balancer) {
-  return api::shortened(balancer.name + "-proxy", kMaxWorkloadName);
+  return kube::shortened(balancer.name + "-proxy", kMaxWorkloadName);
 }
 
 std::string service_name(const api::LoadBalancer& balancer) {
@@ -38,11 +38,11 @@ std::string canary_name(const api::LoadBalancer& balancer) {
 }
 
 std::string routes_name(const api::LoadBalancer& balancer) {
-  return api::shortened(balancer.name + "-proxy-routes", kMaxObjectName);
+  return kube::shortened(balancer.name + "-proxy-routes", kMaxObjectName);
 }
 
 std::string ingress_class_name(const api::LoadBalancer& balancer) {
-  return api::shortened(balancer.ns + "." + balancer.name, kMaxObjectName);
+  return kube::shortened(balancer.ns + "." + balancer.name, kMaxObjectName);
 }
 
 std::string our_label_selector() {

@@ -6,7 +6,7 @@
 
 #include <boost/json/value.hpp>
 
-#include "operator/api/time.hpp"
+#include "informer/kube/time.hpp"
 #include "operator/desired/json_edit.hpp"
 #include "operator/proxy/given_template.hpp"
 #include "operator/proxy/traefik_needs.hpp"
@@ -162,7 +162,7 @@ std::expected<std::vector<Mount>, std::string> plan_routes(const api::LoadBalanc
 std::chrono::seconds option_seconds(const TraefikOptions& options, const std::string& key) {
   const std::string text(options.value(key, "0"));
   const auto parsed =
-      api::parse_duration(text).or_else([&](auto&&) { return api::parse_duration(text + "s"); });
+      kube::parse_duration(text).or_else([&](auto&&) { return kube::parse_duration(text + "s"); });
   return std::chrono::ceil<std::chrono::seconds>(parsed.value_or(std::chrono::nanoseconds()));
 }
 

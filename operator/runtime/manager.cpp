@@ -62,6 +62,9 @@ class RunningManager final : public Manager {
   void on_elected(std::function<void()> handler) override { elected_.push_back(std::move(handler)); }
   void on_start(std::function<http::Task<void>()> step) override { start_steps_.push_back(std::move(step)); }
   void on_stop(std::function<http::Task<void>()> step) override { stop_steps_.push_back(std::move(step)); }
+  void add_ready_check(std::function<std::optional<std::string>()> check) override {
+    ready_checks_.push_back(std::move(check));
+  }
 
   int run() override {
     signals_.async_wait([this](const boost::system::error_code&, int) {
@@ -97,7 +100,7 @@ class RunningManager final : public Manager {
     route("--health-probe-bind-address", options_.probe_address, "/healthz",
           [] { return Reply{.body = "ok\n"}; });
     route("--health-probe-bind-address", options_.probe_address, "/readyz", [this] {
-      const auto problem = caches_.problem();
+      const auto problem = why_not_ready();
       return Reply{.status = problem ? 503 : 200, .body = problem.value_or("ok") + "\n"};
     });
 
@@ -113,6 +116,12 @@ class RunningManager final : public Manager {
 
  private:
   [[nodiscard]] bool leading() const { return !elector_ || elector_->may_write(); }
+
+  [[nodiscard]] std::optional<std::string> why_not_ready() const {
+    std::optional<std::string> problem = caches_.problem();
+    for (const auto& check : ready_checks_) problem = problem.or_else(check);
+    return problem;
+  }
 
   void export_metrics() {
     export_process_metrics(metrics_);
@@ -185,6 +194,7 @@ class RunningManager final : public Manager {
   std::vector<std::function<void()>> elected_;
   std::vector<std::function<http::Task<void>()>> start_steps_;
   std::vector<std::function<http::Task<void>()>> stop_steps_;
+  std::vector<std::function<std::optional<std::string>()>> ready_checks_;
   http::Signal stop_requested_;
   std::optional<int> exit_code_;
 };

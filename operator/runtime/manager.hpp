@@ -51,6 +51,9 @@ class Manager {
   /// Adds a step that runs first when it is asked to stop, while the caches, the client and the probes still
   /// work. Shutdown waits for it, however long it takes.
   virtual void on_stop(std::function<http::Task<void>()> step) = 0;
+  /// Adds a check to `/readyz`, after that of the caches. It returns why the process is not ready, or
+  /// nothing.
+  virtual void add_ready_check(std::function<std::optional<std::string>()> check) = 0;
 
   /// Returns the exit code: 0 after a signal, 1 after losing the Lease. The loop cannot run again.
   virtual int run() = 0;

@@ -6,8 +6,8 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include "informer/kube/time.hpp"
 #include "operator/addresses/api/stored.hpp"
-#include "operator/api/time.hpp"
 
 namespace lbo::addresses {
 namespace {
@@ -162,8 +162,8 @@ std::optional<Orders> Orders::parse(std::string text) {
 std::string Orders::serialize() const {
   boost::json::object json{{"balancer", balancer},
                            {"generation", generation},
-                           {"heartbeat", api::format_duration(heartbeat)},
-                           {"drainFor", api::format_duration(drain_for)}};
+                           {"heartbeat", kube::format_duration(heartbeat)},
+                           {"drainFor", kube::format_duration(drain_for)}};
   stored::put_flag(json, "bgp", bgp);
   stored::put_list(json, "communities", communities);
   stored::put_list(json, "members", members, member_json);

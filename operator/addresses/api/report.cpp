@@ -5,8 +5,8 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include "informer/http/text.hpp"
 #include "operator/addresses/api/stored.hpp"
-#include "operator/api/text.hpp"
 
 namespace lbo::addresses {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 8> kMoveReasons{"Start",          "Holder
 constexpr std::size_t kLongestDetail = 400;
 
 std::string read_detail(const api::Field& field) {
-  return api::bounded_text(field.text(), kLongestDetail);
+  return http::bounded_text(field.text(), kLongestDetail);
 }
 
 Problem read_problem(const api::Field& field) {

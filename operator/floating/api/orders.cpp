@@ -4,8 +4,8 @@
 
 #include <boost/json/value.hpp>
 
+#include "informer/kube/time.hpp"
 #include "operator/api/field.hpp"
-#include "operator/api/time.hpp"
 #include "operator/floating/api/stored.hpp"
 
 namespace lbo::floating {
@@ -92,8 +92,8 @@ boost::json::object Orders::to_json() const {
   }
   boost::json::object json{{"addresses", std::move(listed)},
                            {"holders", std::move(holders)},
-                           {"heartbeat", api::format_duration(heartbeat)},
-                           {"drainFor", api::format_duration(drain_for)}};
+                           {"heartbeat", kube::format_duration(heartbeat)},
+                           {"drainFor", kube::format_duration(drain_for)}};
   stored::put_text(json, "heldBy", held_by);
   if (!spread_over.empty()) json["spreadOver"] = boost::json::array(spread_over.begin(), spread_over.end());
   if (check) {

@@ -5,8 +5,8 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include "informer/http/text.hpp"
 #include "operator/api/field.hpp"
-#include "operator/api/text.hpp"
 #include "operator/floating/api/stored.hpp"
 
 namespace lbo::floating {
@@ -34,7 +34,7 @@ std::vector<AddressReport> read_address_reports(std::string text) {
                          .answered_by = Mac::parse(item["answeredBy"].text()),
                          .rival = item["rival"].text(),
                          .problem = stored::enum_named<Problem>(kProblems, item["problem"].text()),
-                         .detail = api::bounded_text(item["detail"].text(), kLongestDetail)});
+                         .detail = http::bounded_text(item["detail"].text(), kLongestDetail)});
   }
   return addresses;
 }

@@ -1,19 +1,19 @@
 #include "informer/kube/selector.hpp"
-#include "operator/api/time.hpp"
+#include "informer/kube/time.hpp"
 #include "operator/nodes/ledger.hpp"
 #include "tests/fuzz/properties/properties.hpp"
 
 namespace lbo::properties {
 
 bool check_duration(std::string_view input) {
-  const auto duration = api::parse_duration(input);
+  const auto duration = kube::parse_duration(input);
   if (!duration) return refused(duration.error());
   require(duration->count() >= 0 && *duration <= std::chrono::years(10), "a duration is from 0 to ten years");
-  require(api::parse_duration(api::format_duration(*duration)) ==
+  require(kube::parse_duration(kube::format_duration(*duration)) ==
               std::chrono::floor<std::chrono::milliseconds>(*duration),
           "a duration reads back to the millisecond");
   if (*duration < std::chrono::years(9)) {
-    require(api::parse_duration(std::string(input) + "1s") == *duration + std::chrono::seconds(1),
+    require(kube::parse_duration(std::string(input) + "1s") == *duration + std::chrono::seconds(1),
             "parts add up");
   }
   return true;

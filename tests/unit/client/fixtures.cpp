@@ -29,13 +29,13 @@ Step reply(int status, const std::string& body, const std::string& headers) {
 }
 
 ScriptedServerTest::ScriptedServerTest() : acceptor_(loop.executor(), {asio::ip::address_v4::loopback(), 0}) {
-  http::spawn(loop.executor(), accept());
+  tasks.spawn(accept());
 }
 
 http::Task<void> ScriptedServerTest::accept() {
   while (true) {
     auto socket = co_await acceptor_.async_accept();
-    http::spawn(loop.executor(), serve(sockets.emplace_back(std::move(socket))));
+    tasks.spawn(serve(sockets.emplace_back(std::move(socket))));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <gmock/gmock.h>
 
 #include "informer/http/event_loop.hpp"
+#include "informer/http/task_group.hpp"
 
 namespace informer::test {
 
@@ -35,6 +36,7 @@ class ScriptedServerTest : public testing::Test {
   void await_hang_up();
 
   http::EventLoop loop;
+  http::TaskGroup tasks{loop.executor()};
   std::deque<Step> script;
   std::vector<std::string> requests;
   std::deque<boost::asio::ip::tcp::socket> sockets;

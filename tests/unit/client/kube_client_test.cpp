@@ -131,7 +131,7 @@ TEST_F(KubeClient, CallersShareOneRunOfThePluginUntilA401) {
   use_plugin(R"(credential "\"token\":\"$PREFIX$RUN\"")");
   config.exec->env = {{"PREFIX", "t"}};
   script = {reply(200), reply(200)};
-  http::spawn(loop.executor(), get_and_discard(client()));
+  tasks.spawn(get_and_discard(client()));
   ASSERT_TRUE(get());
   EXPECT_THAT(requests, testing::Each(HasSubstr("Bearer t1\r")));
   script.insert(script.end(), {reply(401), reply(401), reply(200)});

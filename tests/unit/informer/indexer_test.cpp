@@ -10,6 +10,12 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
+Indexer<Thing>::Changes relist(Indexer<Thing>& things, const std::vector<Indexer<Thing>::Ptr>& listed) {
+  Indexer<Thing> next = things.empty_copy();
+  for (const auto& one : listed) next.put(one);
+  return things.swap(next);
+}
+
 TEST(Indexer, SecondaryIndexFollowsEveryWrite) {
   Indexer<Thing> things;
   things.put(thing("a", "1", "u", "red"));
@@ -22,17 +28,17 @@ TEST(Indexer, SecondaryIndexFollowsEveryWrite) {
   EXPECT_THAT(things.keys_by("colour", "red"), IsEmpty());
   EXPECT_THAT(things.keys_by("colour", "blue"), ElementsAre("a"));
 
-  things.replace({thing("c", "4", "u", "blue")});
+  relist(things, {thing("c", "4", "u", "blue")});
   EXPECT_THAT(things.keys_by("colour", "blue"), ElementsAre("c"));
   EXPECT_THROW(std::ignore = things.keys_by("size", "big"), std::logic_error);
 }
 
-TEST(Indexer, ReplacingYieldsTheDeletesAndRecreationsThatWereMissed) {
+TEST(Indexer, ARelistYieldsTheDeletesAndRecreationsThatWereMissed) {
   Indexer<Thing> things;
   const auto same = thing("same", "1");
-  things.replace({same, thing("edited", "1"), thing("gone", "1"), thing("reborn", "1")});
+  relist(things, {same, thing("edited", "1"), thing("gone", "1"), thing("reborn", "1")});
   const auto changes =
-      things.replace({same, thing("edited", "2"), thing("new", "2"), thing("reborn", "2", "other")});
+      relist(things, {same, thing("edited", "2"), thing("new", "2"), thing("reborn", "2", "other")});
   EXPECT_THAT(std::vector(std::from_range, changes | std::views::transform(summary)),
               ElementsAre("~edited@2", "-gone@1", "+new@2", "-reborn@1", "+reborn@2"));
 }

@@ -52,7 +52,7 @@ class ModelPool : public Candidates {
 
   PoolSpec spec;
   PoolState state;
-  api::Time now = *api::parse_time("2026-01-01T00:00:00Z");
+  kube::Time now = *kube::parse_time("2026-01-01T00:00:00Z");
 
  private:
   std::vector<Candidate> nodes_;

@@ -2,10 +2,10 @@
 #include <gmock/gmock.h>
 
 #include "informer/kube/json.hpp"
+#include "informer/kube/time.hpp"
 #include "operator/api/condition.hpp"
 #include "operator/api/merge_patch.hpp"
 #include "operator/api/text.hpp"
-#include "operator/api/time.hpp"
 #include "operator/runtime/log_deduplicator.hpp"
 
 namespace lbo::api {

@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.28)
-project(lb-operator VERSION 0.1.0 LANGUAGES CXX)
+
+set(chart ${CMAKE_CURRENT_SOURCE_DIR}/charts/lb-operator/Chart.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${chart})
+file(STRINGS ${chart} version_line REGEX "^version:")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(lb-operator VERSION ${version} LANGUAGES CXX)
 
 option(LBO_TESTS "Build the unit tests" ON)
 option(LBO_BENCHMARKS "Build the micro-benchmarks" OFF)

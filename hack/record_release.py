@@ -1,7 +1,8 @@
 """Records what a released $LB_OPERATOR stores and prints, for tests/integration/test_compatibility.py.
 
 Usage: python -m hack.record_release tests/compatibility/VERSION
-The folder must hold the release's examples/, and a change.yaml for `plan`.
+The folder must hold the release's examples/, and a change.yaml for `plan`. It may have more manifests in
+from-docs.yaml, and the flags that those need in operator-flags.txt.
 """
 
 import argparse
@@ -31,12 +32,24 @@ _SOURCES = (HOST_INVENTORY, NODE_PROFILE, LOAD_BALANCER)
 # Owners come before what they own.
 _KINDS = (NODE, SERVICE_ACCOUNT, *_SOURCES, CONFIG_MAP, SERVICE, INGRESS_CLASS, DAEMON_SET, DEPLOYMENT, POD)
 _NAMESPACES = ("", "default", "web", chart.OPERATOR_NAMESPACE)
-_BUILT_IN = ("default", "kubernetes", chart.RELEASE)
+_BUILT_IN = ("default", "kubernetes", chart.RELEASE, f"{chart.RELEASE}-agent")
+AGENT_VALUES = ("--set=agent.enabled=true", "--set=agent.allowedRanges={192.0.2.0/28,2001:db8::/120}")
 
 
 def series_of(metrics: Metrics) -> set[str]:
     """Each metric's name, with the names of its labels."""
     return {f"{one.name}{{{','.join(sorted(one.labels))}}}" for one in metrics.samples}
+
+
+def flags_of(folder: Path) -> list[str]:
+    path = folder / "operator-flags.txt"
+    return path.read_text().split() if path.exists() else []
+
+
+def manifests_of(folder: Path) -> list[Json]:
+    paths = [*folder.glob("examples/*.yaml"), *folder.glob("from-docs.yaml")]
+    manifests = (one for path in paths for one in yaml.safe_load_all(path.read_text()))
+    return sorted(manifests, key=ref_of)
 
 
 def outputs_of(cluster: ControlPlane, folder: Path) -> dict[str, Json]:
@@ -45,7 +58,14 @@ def outputs_of(cluster: ControlPlane, folder: Path) -> dict[str, Json]:
         "plan": ["plan", "-f", str(folder / "change.yaml")],
         **{f"explain {name}": ["explain", name] for name in ("edge-1", "gpu-1", "pool-a1", "pool-a2")},
     }
-    common = [f"--kubeconfig={cluster.kubeconfig}", "-n", chart.OPERATOR_NAMESPACE, "-o", "json"]
+    common = [
+        f"--kubeconfig={cluster.kubeconfig}",
+        "-n",
+        chart.OPERATOR_NAMESPACE,
+        "-o",
+        "json",
+        *flags_of(folder),
+    ]
     return {name: json.loads(run_cli(*command, *common).stdout) for name, command in commands.items()}
 
 
@@ -69,7 +89,7 @@ def _populate(cluster: ControlPlane, operator: Operator, folder: Path) -> None:
 
     traefik = {"type": "traefik", "serviceAccountName": "traefik"}
     manifests = [
-        *(one for path in folder.glob("examples/*.yaml") for one in yaml.safe_load_all(path.read_text())),
+        *manifests_of(folder),
         load_balancer("web/anywhere", replicas=2, proxy=traefik),
         load_balancer("web/pooled", selector={"matchLabels": tier}, replicas=1, proxy=traefik),
     ]
@@ -99,10 +119,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder.resolve()
     with ControlPlane() as cluster:
-        chart.install_access(cluster.api)
+        chart.install_access(cluster.api, *AGENT_VALUES)
         chart.install_crds(cluster.api, filter(None, yaml.safe_load_all(run_cli("crds").stdout)))
         cluster.api.ensure_namespace("web")
-        operator = Operator(cluster.api, cluster.kubeconfig, cluster.folder / "operator.log")
+        operator = Operator(
+            cluster.api, cluster.kubeconfig, cluster.folder / "operator.log", flags_of(folder)
+        )
         operator.start()
         _populate(cluster, operator, folder)
         series = series_of(operator.metrics())

@@ -1,7 +1,7 @@
-"""What worked with a release still works. tests/compatibility/ holds the fixtures, which are never adapted.
+"""What a release's docs showed still works. tests/compatibility/ holds the fixtures, which are never adapted.
 
-hack/record_release.py had the released program make stored.jsonl, outputs.json and metrics.txt. The release's
-program for the libraries is built in test_install.py.
+hack/record_release.py had each released program make stored.jsonl, outputs.json and metrics.txt. The releases'
+example operator is built in test_install.py.
 """
 
 import json
@@ -14,20 +14,38 @@ from hack.cluster import ROOT, chart, eventually
 from hack.cluster.api import kind_of, ref_of
 from hack.cluster.kinds import NODE
 from hack.cluster.objects import LEDGER, set_labels
-from hack.record_release import outputs_of, series_of
+from hack.record_release import AGENT_VALUES, flags_of, manifests_of, outputs_of, series_of
 
-from helpers import add_nodes, labels, labels_of, taints, taints_of, wait_condition, wait_equal, wait_label
+from helpers import (
+    add_nodes,
+    labels,
+    labels_of,
+    status,
+    taints,
+    taints_of,
+    wait_condition,
+    wait_equal,
+    wait_label,
+)
 
-RELEASE = ROOT / "tests/compatibility/0.1.0"
-STORED = [json.loads(line) for line in (RELEASE / "stored.jsonl").read_text().splitlines()]
-SOURCES = [one for one in STORED if one["kind"] in ("LoadBalancer", "NodeProfile", "HostInventory")]
-NODES = [one for one in STORED if one["kind"] == "Node"]
+SOURCE_KINDS = ("LoadBalancer", "NodeProfile", "HostInventory")
 
 
-def restore(api):
+@pytest.fixture(params=["0.1.0", "0.1.0-540de0e"])
+def release(request):
+    """The folder of a release's fixtures. The first two releases had the same version."""
+    return ROOT / "tests/compatibility" / request.param
+
+
+def stored(release, *kinds):
+    everything = map(json.loads, (release / "stored.jsonl").read_text().splitlines())
+    return [one for one in everything if not kinds or one["kind"] in kinds]
+
+
+def restore(api, release):
     """Stores the release's objects again. Only their uids and creation times are new."""
     uids = {}
-    for recorded in STORED:
+    for recorded in stored(release):
         text = json.dumps(recorded)
         for old, new in uids.items():
             text = text.replace(old, new)
@@ -36,7 +54,7 @@ def restore(api):
         if manifest["kind"] == "Service":
             del manifest["spec"]["clusterIP"], manifest["spec"]["clusterIPs"]
         uids[recorded["metadata"]["uid"]] = api.create(manifest)["metadata"]["uid"]
-        if recorded in SOURCES:
+        if recorded["kind"] in SOURCE_KINDS:
             api.patch(kind_of(manifest), ref_of(manifest), {"status": manifest["status"]}, "status")
 
 
@@ -61,27 +79,35 @@ def test_the_comparison_notices_a_lost_or_changed_field():
     assert all(lost({"a": [{"b": None}]}, {"a": new}) for new in ([], [{}], [{"b": 2}], None))
 
 
-def test_an_upgrade_writes_to_no_node_deletes_nothing_and_keeps_its_metrics(cluster, api, start_operator):
-    restore(api)
+def test_an_upgrade_writes_to_no_node_deletes_nothing_and_keeps_its_metrics(
+    cluster, api, start_operator, release
+):
+    sources = stored(release, *SOURCE_KINDS)
+    if flags_of(release):
+        chart.install_access(api, *AGENT_VALUES)
+    restore(api, release)
     mark = cluster.audit.mark()
-    operator = start_operator()
+    operator = start_operator(*flags_of(release))
     eventually(lambda: "watching" in operator.log())
     operator.settle()
-    for source in SOURCES:
+    for source in sources:
         (ready,) = (one for one in source["status"]["conditions"] if one["type"] == "Ready")
         wait_condition(api, source, state=ready["status"])
     operator.settle()
 
     assert cluster.audit.writes(mark, "nodes") == []
     assert [write for write in cluster.audit.writes(mark) if write.verb == "delete"] == []
-    assert marks(api.items(NODE)) == marks(NODES)
+    assert marks(api.items(NODE)) == marks(stored(release, "Node"))
+    for source in sources:
+        if vips := source["spec"].get("providers", {}).get("floating", {}).get("vips"):
+            assert status(api, source)["accessIPs"] == source["status"]["accessIPs"] == vips
 
     # The marks are still its own: it repairs them, and releases only what the ledger records.
     set_labels(api, "edge-1", {"example.com/rack": None})
     wait_label(api, "edge-1", "example.com/rack", "07")
-    released = set((RELEASE / "metrics.txt").read_text().split())
+    released = set((release / "metrics.txt").read_text().split())
     wait_equal(lambda: released - series_of(operator.metrics()), set())
-    for source in SOURCES:
+    for source in sources:
         api.delete(kind_of(source), ref_of(source))
     eventually(lambda: not any(LEDGER in one[2] for one in marks(api.items(NODE)).values()))
     assert labels(api, "gpu-1")["example.com/billing"] == "research"
@@ -89,12 +115,15 @@ def test_an_upgrade_writes_to_no_node_deletes_nothing_and_keeps_its_metrics(clus
     assert taints(api, "edge-1") == ["theirs=kept:PreferNoSchedule"]
 
 
-def test_its_commands_work_and_print_the_same_json(cluster, api, cli):
-    restore(api)
-    assert lost(json.loads((RELEASE / "outputs.json").read_text()), outputs_of(cluster, RELEASE)) == []
-
+def test_its_commands_work_and_print_the_same_json(cluster, api, cli, release):
+    restore(api, release)
+    recorded = json.loads((release / "outputs.json").read_text())
     # The proxies' objects may differ, if only because they name their owners' uids, which are new here.
-    planned = json.loads(cli("plan", "-n", "lb-system", "-o", "json", "-f", RELEASE / "examples").stdout)
+    recorded["plan"].pop("objects", None)
+    assert lost(recorded, outputs_of(cluster, release)) == []
+
+    command = ("plan", "-n", "lb-system", "-o", "json", "-f", release / "examples", *flags_of(release))
+    planned = json.loads(cli(*command).stdout)
     assert (planned["nodes"], planned["frozen"], planned.get("addresses")) == ([], [], None)
     assert "delete" not in {one["action"] for one in planned["objects"]}
     assert "edge-1" in cli("pods", "web/public", "--timeout=20s").stdout
@@ -105,34 +134,34 @@ def test_its_commands_work_and_print_the_same_json(cluster, api, cli):
     assert not any(LEDGER in one[2] for one in marks(api.items(NODE)).values())
 
 
-def test_its_examples_apply_and_mark_fresh_nodes_as_they_did(cluster, api, operator):
+def test_its_examples_apply_and_mark_fresh_nodes_as_they_did(cluster, api, operator, release):
     add_nodes(api, "edge-1", "edge-2", labels={"theirs": "kept"}, taints=["theirs=kept:PreferNoSchedule"])
-    manifests = (one for path in RELEASE.glob("examples/*") for one in yaml.safe_load_all(path.read_text()))
-    text = yaml.safe_dump_all(sorted(manifests, key=ref_of))
+    text = yaml.safe_dump_all(manifests_of(release))
     cluster.kubectl("apply", "--validate=strict", "--warnings-as-errors", "-f", "-", stdin=text)
-    wait_equal(lambda: marks(api.items(NODE)), marks(one for one in NODES if ref_of(one).startswith("edge-")))
+    edges = (one for one in stored(release, "Node") if ref_of(one).startswith("edge-"))
+    wait_equal(lambda: marks(api.items(NODE)), marks(edges))
 
 
-def test_its_flags_are_accepted(cluster, start_operator):
-    operator = start_operator("run", f"--master={cluster.url}", *(RELEASE / "flags.txt").read_text().split())
+def test_its_flags_are_accepted(cluster, start_operator, release):
+    operator = start_operator("run", f"--master={cluster.url}", *(release / "flags.txt").read_text().split())
     assert any("dry run" in json.loads(line)["message"] for line in operator.log().splitlines())
 
 
 @pytest.mark.parametrize("reuse_values", [False, True], ids=["new defaults", "reuse-values"])
-def test_its_chart_values_reach_the_objects(cluster, tmp_path, start_operator, reuse_values):
+def test_its_chart_values_reach_the_objects(cluster, tmp_path, start_operator, release, reuse_values):
     folder = shutil.copytree(chart.CHART, tmp_path / "chart")
     if reuse_values:
         # `helm upgrade --reuse-values` puts the old release's values in place of the new defaults.
-        shutil.copy(RELEASE / "default-values.yaml", folder / "values.yaml")
+        shutil.copy(release / "default-values.yaml", folder / "values.yaml")
 
     def render(name):
-        result = cluster.run("helm", "template", "x", folder, "-n", "lb-system", "-f", RELEASE / name)
+        result = cluster.run("helm", "template", "x", folder, "-n", "lb-system", "-f", release / name)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
     assert "kind: Deployment" in render("default-values.yaml")
     text = render("every-value.yaml")
-    given = (RELEASE / "every-value.yaml").read_text().replace('"', " ").replace(",", " ").replace("}", " ")
+    given = (release / "every-value.yaml").read_text().replace('"', " ").replace(",", " ").replace("}", " ")
     markers = {word.strip("{:]") for word in given.split() if word.strip("{").startswith("example.com/")}
     assert len(markers) > 10
     assert {marker for marker in markers if marker not in text} == set()

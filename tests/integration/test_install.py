@@ -7,6 +7,8 @@ import subprocess
 import tarfile
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from hack.cluster import ROOT, Metrics, Process, clean_environment, eventually, free_port, operator_binary
 from hack.cluster.kinds import CONFIG_MAP, LEASE
 from hack.cluster.objects import config_map
@@ -122,20 +124,6 @@ def test_make_install_in_a_fresh_clone_gives_the_same(cluster, tmp_path):
     assert_marks_a_node_alone(prefix / "bin/lb-operator", cluster, clone)
 
 
-def test_a_program_for_the_first_release_builds_lists_watches_and_patches(cluster, api, tmp_path):
-    program = build_on_the_libraries(ROOT / "tests/compatibility/0.1.0/program", tmp_path) / "other"
-    add_nodes(api, "listed", labels={"from": "a"})
-    add_nodes(api, "unselected", labels={"from": "c"})
-    process = Process([program, "2"], tmp_path / "other.log", {"KUBECONFIG": str(cluster.kubeconfig)})
-    try:
-        process.wait_until(lambda: "to" in labels(api, "listed"), "the first copy")
-        add_nodes(api, "watched", labels={"from": "b"})
-        assert process.wait() == 0, process.log()
-    finally:
-        process.kill()
-    assert process.log() == "5 one line\nlisted=a\nwatched=b\n"
-
-
 def expiring(name, at):
     manifest = config_map(f"web/{name}", {})
     text = at if isinstance(at, str) else (datetime.now(UTC) + at).isoformat()
@@ -146,8 +134,9 @@ def expiring(name, at):
     return manifest
 
 
-def test_the_example_operator_builds_works_and_stops_cleanly(cluster, api, tmp_path):
-    example = ROOT / "examples/controller"
+@pytest.mark.parametrize("folder", ["examples", "tests/compatibility"], ids=["today's", "the releases'"])
+def test_the_example_operator_builds_works_and_stops_cleanly(cluster, api, tmp_path, folder):
+    example = ROOT / folder / "controller"
     program = build_on_the_libraries(example, tmp_path) / "expiry-operator"
     cluster.kubectl("apply", "-f", example / "rbac.yaml")
     kubeconfig = cluster.write_kubeconfig(api.token_for("default/expiry-operator"))

@@ -1,6 +1,0 @@
-cmake_minimum_required(VERSION 3.28)
-project(other CXX)
-set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-find_package(lb-operator REQUIRED)
-add_executable(other main.cpp)
-target_link_libraries(other PRIVATE lb-operator::informer lb-operator::workqueue)

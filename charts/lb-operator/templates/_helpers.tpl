@@ -47,6 +47,21 @@ tolerations:
 {{- end }}
 {{- end }}
 
+{{/*
+Zones are an anti-affinity, not a spread constraint: the scheduler applies no constraint at all to a node
+that lacks the label of one, so nodes with no zone would lose the spread over nodes too.
+*/}}
+{{- define "lb-operator.keepApart" -}}
+affinity:
+  podAntiAffinity:
+    preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 100
+        podAffinityTerm:
+          topologyKey: topology.kubernetes.io/zone
+          labelSelector:
+            matchLabels: {{- include "lb-operator.selectorLabels" . | nindent 14 }}
+{{- end }}
+
 {{- define "lb-operator.containerSettings" -}}
 {{- with .Values.image -}}
 {{- $version := ternary (printf "@%s" .digest) (printf ":%s" (default $.Chart.AppVersion .tag | toString)) (not (empty .digest)) -}}

@@ -25,18 +25,22 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ include "lb-operator.serviceAccountName" . | quote }}
-      {{- include "lb-operator.podSettings" . | nindent 6 }}
+      {{- $values := deepCopy .Values }}
+      {{- if not .Values.topologySpreadConstraints }}
+      {{- $values = merge $values (include "lb-operator.keepApart" . | fromYaml) }}
+      {{- end }}
+      {{- include "lb-operator.podSettings" (dict "Values" $values) | nindent 6 }}
       topologySpreadConstraints:
         {{- with .Values.topologySpreadConstraints }}
         {{- toYaml . | nindent 8 }}
         {{- else }}
-        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-        - topologyKey: {{ . }}
+        - topologyKey: kubernetes.io/hostname
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
-            matchLabels: {{- include "lb-operator.selectorLabels" $ | nindent 14 }}
-        {{- end }}
+            matchLabels: {{- include "lb-operator.selectorLabels" . | nindent 14 }}
+          # The pods that a rollout replaces do not count.
+          matchLabelKeys: [pod-template-hash]
         {{- end }}
       containers:
         - name: operator

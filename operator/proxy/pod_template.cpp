@@ -56,6 +56,19 @@ void check_template(const api::ProxySpec& proxy, const api::Field& pod) {
   if (names.empty() && proxy.type != kTraefik) containers.reject("must hold the proxy's container");
 }
 
+/// Nothing if the container declares no TCP port.
+std::optional<json::object> first_port_probe(const json::object& container, bool host_network) {
+  for (const json::value& item : items_of(container, "ports")) {
+    const json::object& port = as_object(item);
+    const std::string_view protocol = text_of(port, "protocol");
+    if (!port.contains("containerPort") || (!protocol.empty() && protocol != "TCP")) continue;
+    json::object address{{"port", port.at("containerPort")}};
+    if (host_network && !is_wildcard(text_of(port, "hostIP"))) address["host"] = text_of(port, "hostIP");
+    return json::object{{"tcpSocket", std::move(address)}, {"periodSeconds", 2}, {"failureThreshold", 2}};
+  }
+  return std::nullopt;
+}
+
 void set_proxy_fields(const api::ProxySpec& proxy, json::object& spec) {
   if (!proxy.service_account.empty()) spec["serviceAccountName"] = proxy.service_account;
   json::object& container = spec.at("containers").at(0).as_object();
@@ -106,16 +119,33 @@ std::optional<std::string> template_problem(const api::ProxySpec& proxy) {
 }
 
 Preset custom_preset(const api::LoadBalancer& balancer) {
-  Preset preset{.shutdown = shutdown_of(*balancer.proxy)};
-  if (balancer.proxy->config.empty()) return preset;
-  const json::object mount{{"name", kConfigVolume}, {"mountPath", kConfigMountPath}, {"readOnly", true}};
-  const json::object volume{{"name", kConfigVolume},
-                            {"configMap", json::object{{"name", workload_name(balancer)}}}};
+  const bool has_config = !balancer.proxy->config.empty();
+  const json::array& given = items_of(given_spec(*balancer.proxy), "containers");
+  // A null counts as a probe, and so asks for none.
+  const bool has_probe = std::ranges::any_of(
+      given, [](const json::value& container) { return as_object(container).contains("readinessProbe"); });
+
+  bool is_probed = has_probe;
   json::array containers;
-  for (const json::value& container : items_of(given_spec(*balancer.proxy), "containers")) {
-    containers.push_back(json::object{{"name", container.at("name")}, {"volumeMounts", json::array{mount}}});
+  for (const json::value& one : given) {
+    json::object container{{"name", one.at("name")}};
+    if (has_config) {
+      container["volumeMounts"] = json::array{
+          json::object{{"name", kConfigVolume}, {"mountPath", kConfigMountPath}, {"readOnly", true}}};
+    }
+    if (auto probe =
+            is_probed ? std::nullopt : first_port_probe(as_object(one), uses_host_network(balancer))) {
+      container["readinessProbe"] = std::move(*probe);
+      is_probed = true;
+    }
+    containers.push_back(std::move(container));
   }
-  preset.pod_spec = {{"containers", std::move(containers)}, {"volumes", json::array{volume}}};
+  Preset preset{.shutdown = shutdown_of(*balancer.proxy)};
+  if (has_config || is_probed != has_probe) preset.pod_spec["containers"] = std::move(containers);
+  if (has_config) {
+    preset.pod_spec["volumes"] = json::array{json::object{
+        {"name", kConfigVolume}, {"configMap", json::object{{"name", workload_name(balancer)}}}}};
+  }
   return preset;
 }
 

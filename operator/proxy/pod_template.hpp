@@ -23,7 +23,8 @@ inline constexpr std::string_view kConfigMountPath = "/etc/lb-operator";
 /// Names each wrong field of `template` and `config`. The functions below need a spec without a problem.
 [[nodiscard]] std::optional<std::string> template_problem(const api::ProxySpec& proxy);
 
-/// What a proxy other than Traefik starts from: the mounts of its `config`.
+/// What a proxy other than Traefik starts from: the mounts of its `config` and, if no container has a
+/// readiness probe, one of the first TCP port.
 [[nodiscard]] Preset custom_preset(const api::LoadBalancer& balancer);
 
 /// The preset, then `template`, then the other fields of `proxy` and what ties the pods to the load balancer.

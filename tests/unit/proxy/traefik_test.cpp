@@ -79,6 +79,25 @@ TEST(Drain, ADaemonSetWaitsOnlyForPodsThatHaveNoProbe) {
   EXPECT_EQ(in_workload(custom, "/minReadySeconds"), 5);
 }
 
+TEST(CustomProxy, WithNoProbeItsFirstTcpPortIsProbed) {
+  const auto probe_of = [](std::string_view first, std::string_view second) {
+    const auto custom = on_nodes(std::format(
+        R"({{"type":"custom","template":{{"spec":{{"containers":[{{"name":"a","image":"a"{}}},{{"name":"b","image":"b"{}}}]}}}}}})",
+        first, second));
+    return boost::json::serialize(
+        boost::json::array{in_pod(custom, "/spec/containers/0/readinessProbe/tcpSocket"),
+                           in_pod(custom, "/spec/containers/1/readinessProbe/tcpSocket")});
+  };
+  const std::string both =
+      R"(,"ports":[{"containerPort":53,"protocol":"UDP"},{"containerPort":81},{"containerPort":80}])";
+  EXPECT_EQ(probe_of(both, both), R"([{"port":81},null])");
+  EXPECT_EQ(probe_of("", R"(,"ports":[{"containerPort":80,"hostIP":"192.0.2.1"}])"),
+            R"([null,{"port":80,"host":"192.0.2.1"}])");
+  EXPECT_EQ(probe_of(both, R"(,"readinessProbe":{"exec":{}})"), "[null,null]");
+  EXPECT_EQ(probe_of(both + R"(,"readinessProbe":null)", ""), "[null,null]");
+  EXPECT_EQ(probe_of("", ""), "[null,null]");
+}
+
 TEST(Canary, IsProbedUnlessAnOptionCouldKeepItFromAnswering) {
   for (const char* option : {R"("entrypoints.web.http.redirections.entrypoint.to":"websecure")",
                              R"("providers.kubernetesingress.namespaces":"a, web")", R"("ping":"true")",

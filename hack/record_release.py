@@ -91,7 +91,9 @@ def _populate(cluster: ControlPlane, operator: Operator, folder: Path) -> None:
     manifests = [
         *manifests_of(folder),
         load_balancer("web/anywhere", replicas=2, proxy=traefik),
-        load_balancer("web/pooled", selector={"matchLabels": tier}, replicas=1, proxy=traefik),
+        load_balancer(
+            "web/pooled", selector={"matchLabels": tier}, replicas=1, failoverAfter="1h", proxy=traefik
+        ),
     ]
     # In the order of a list, so that their ages are in the same order when they are made again.
     for manifest in sorted(manifests, key=ref_of):

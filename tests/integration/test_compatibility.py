@@ -1,10 +1,11 @@
-"""What a release's docs showed still works. tests/compatibility/ holds the fixtures, which are never adapted.
+"""What a release's docs showed still works. The fixtures in tests/compatibility/ are never adapted.
 
-hack/record_release.py had each released program make stored.jsonl, outputs.json and metrics.txt. The releases'
-example operator is built in test_install.py.
+hack/record_release.py had each released program make stored.jsonl, outputs.json and metrics.txt. The
+releases' example operator is built in test_install.py.
 """
 
 import json
+import re
 import shutil
 
 import pytest
@@ -13,7 +14,7 @@ import yaml
 from hack.cluster import ROOT, chart, eventually
 from hack.cluster.api import kind_of, ref_of
 from hack.cluster.kinds import NODE
-from hack.cluster.objects import LEDGER, set_labels
+from hack.cluster.objects import LEDGER, now, set_labels
 from hack.record_release import AGENT_VALUES, flags_of, manifests_of, outputs_of, series_of
 
 from helpers import (
@@ -32,9 +33,12 @@ SOURCE_KINDS = ("LoadBalancer", "NodeProfile", "HostInventory")
 
 
 @pytest.fixture(params=["0.1.0", "0.1.0-540de0e"])
-def release(request):
+def release(request, api):
     """The folder of a release's fixtures. The first two releases had the same version."""
-    return ROOT / "tests/compatibility" / request.param
+    folder = ROOT / "tests/compatibility" / request.param
+    if flags_of(folder):
+        chart.install_access(api, *AGENT_VALUES)
+    return folder
 
 
 def stored(release, *kinds):
@@ -43,10 +47,10 @@ def stored(release, *kinds):
 
 
 def restore(api, release):
-    """Stores the release's objects again. Only their uids and creation times are new."""
+    """Stores the release's objects again. Only their uids are new, and their timers start afresh."""
     uids = {}
     for recorded in stored(release):
-        text = json.dumps(recorded)
+        text = re.sub(r'"since": "[^"]+"', f'"since": "{now()}"', json.dumps(recorded))
         for old, new in uids.items():
             text = text.replace(old, new)
         manifest = json.loads(text)
@@ -83,8 +87,6 @@ def test_an_upgrade_writes_to_no_node_deletes_nothing_and_keeps_its_metrics(
     cluster, api, start_operator, release
 ):
     sources = stored(release, *SOURCE_KINDS)
-    if flags_of(release):
-        chart.install_access(api, *AGENT_VALUES)
     restore(api, release)
     mark = cluster.audit.mark()
     operator = start_operator(*flags_of(release))
@@ -140,6 +142,17 @@ def test_its_examples_apply_and_mark_fresh_nodes_as_they_did(cluster, api, opera
     cluster.kubectl("apply", "--validate=strict", "--warnings-as-errors", "-f", "-", stdin=text)
     edges = (one for one in stored(release, "Node") if ref_of(one).startswith("edge-"))
     wait_equal(lambda: marks(api.items(NODE)), marks(edges))
+
+
+def test_its_values_for_the_agent_reach_the_daemon_set():
+    values = ROOT / "tests/compatibility/0.1.0-540de0e/every-value.yaml"
+    (agent,) = (
+        one for one in chart.render(f"-f{values}", "--set=dryRun=false") if one["kind"] == "DaemonSet"
+    )
+    pod = agent["spec"]["template"]["spec"]
+    container = pod["containers"][0]
+    assert (pod["priorityClassName"], container["resources"]["limits"]) == ("urgent", {"memory": "96Mi"})
+    assert {"--bind-address=:9477", *flags_of(values.parent)[1:]} <= set(container["args"])
 
 
 def test_its_flags_are_accepted(cluster, start_operator, release):

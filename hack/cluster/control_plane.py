@@ -19,6 +19,8 @@ from .ports import free_port
 from .process import Process, clean_environment
 from .tools import tool
 
+_KUBERNETES_SERVICE = "10.96.0.1"
+
 
 class ControlPlane:
     """`with ControlPlane() as cluster:` starts it; leaving the block removes every process and file.
@@ -40,12 +42,14 @@ class ControlPlane:
         self.url = f"https://[{host}]:{self.port}" if ":" in host else f"https://{host}:{self.port}"
         self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.authority = Authority(self.folder / "pki")
-        self.serving = self.authority.server(f"{LOOPBACK_NAMES},IP:{host}")
+        self.serving = self.authority.server(f"{LOOPBACK_NAMES},IP:{host},IP:{_KUBERNETES_SERVICE}")
         self.admin_token = secrets.token_hex(16)
         self.api = self.api_as(self.admin_token)
         self.kubeconfig = self.write_kubeconfig(self.admin_token)
         self.audit = AuditLog(self.folder / "audit.log")
-        self._flags = [*self._base_flags(), *(self._audit_flags() if audit else []), *apiserver_flags]
+        given = {flag.partition("=")[0] for flag in apiserver_flags}
+        defaults = [flag for flag in self._base_flags() if flag.partition("=")[0] not in given]
+        self._flags = [*defaults, *(self._audit_flags() if audit else []), *apiserver_flags]
         self._environment = {"GOGC": str(gc_percent)}
         self._processes: dict[str, Process] = {}
 
@@ -129,6 +133,7 @@ class ControlPlane:
             "kube-controller-manager",
             f"--kubeconfig={self.kubeconfig}",
             f"--controllers={','.join(controllers)}",
+            f"--root-ca-file={self.authority.cert}",
             "--secure-port=0",
             "--leader-elect=false",
             "--kube-api-qps=500",

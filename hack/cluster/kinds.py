@@ -34,6 +34,7 @@ class Kind:
 LOAD_BALANCER = Kind(API_VERSION, "loadbalancers")
 NODE_PROFILE = Kind(API_VERSION, "nodeprofiles")
 HOST_INVENTORY = Kind(API_VERSION, "hostinventories")
+BGP_NEIGHBOR = Kind(API_VERSION, "bgpneighbors")
 
 NODE = Kind("v1", "nodes")
 NAMESPACE = Kind("v1", "namespaces")

@@ -20,6 +20,17 @@ def operator_binary() -> Path:
     return _existing(path, "run `make build`, or set LB_OPERATOR")
 
 
+def debian_folder(name: str) -> Path:
+    """Where the Makefile has hack/install-debian-tools unpack a tool."""
+    return (ROOT / ".tools" / name).resolve()
+
+
+def debian_environment(name: str) -> dict[str, str]:
+    """What the programs in that folder need to find their libraries."""
+    folders = ("lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu", f"usr/lib/x86_64-linux-gnu/{name}")
+    return {"LD_LIBRARY_PATH": ":".join(str(debian_folder(name) / one) for one in folders)}
+
+
 def _existing(path: Path, remedy: str) -> Path:
     if not path.exists():
         raise FileNotFoundError(f"{path} is missing: {remedy}")

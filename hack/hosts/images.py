@@ -3,10 +3,11 @@
 import re
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hack.cluster import operator_binary, tool
+from hack.cluster.tools import debian_environment, debian_folder
 
 LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
 _SHELL_TOOLS = ("/bin", "/usr/bin", "/etc/alternatives")
@@ -18,6 +19,7 @@ class Image:
     # From a path in the container to one on this machine.
     files: Mapping[str, str]
     user: int = 0
+    env: Mapping[str, str] = field(default_factory=dict)
 
 
 def machine_files(*paths: str) -> dict[str, str]:
@@ -40,9 +42,12 @@ def standard_images() -> dict[str, Image]:
 
 
 def _operator_image() -> Image:
-    """Like the Dockerfile's, it has no shell."""
+    """Like the Dockerfile's, it has no shell. It has BIRD once `make bgp-test` has installed that."""
     program = str(operator_binary())
     loaded = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
     folders = {str(Path(path).parent) for path in re.findall(r"=> (/.*) \(0x", loaded)}
     own = [folder for folder in folders if not folder.startswith(LIBRARIES)]
-    return Image(["/usr/bin/lb-operator"], {**machine_files(*own), "/usr/bin/lb-operator": program}, 65532)
+    files = {**machine_files(*own), "/usr/bin/lb-operator": program}
+    if (bird := debian_folder("bird")).exists():
+        files |= {str(bird): str(bird), "/usr/bin/bird": f"{bird}/usr/sbin/bird"}
+    return Image(["/usr/bin/lb-operator"], files, 65532, debian_environment("bird"))

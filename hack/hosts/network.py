@@ -1,4 +1,4 @@
-"""One layer-2 segment: a bridge, and hosts that are network namespaces with a cable to it."""
+"""Layer-2 segments, which are bridges, and hosts, which are network namespaces with a cable to one."""
 
 import contextlib
 import os
@@ -93,35 +93,55 @@ def _coming_back() -> Iterator[None]:
             os.setns(home, os.CLONE_NEWNET)
 
 
+class Segment:
+    """A bridge in the namespace `switch`. Addresses are a prefix and a number, and the bridge's own is 1."""
+
+    def __init__(self, switch: Namespace, bridge: str, mac: str, prefix: str, prefix6: str):
+        self.switch, self.bridge, self.prefix, self.prefix6 = switch, bridge, prefix, prefix6
+        switch.configure(
+            # Without an address of its own, a bridge takes a new one as its ports come and go.
+            f"link add name {bridge} address {mac} type bridge",
+            # With no port it would lose its carrier.
+            f"link add name {bridge}-anchor type veth peer name {bridge}-end",
+            f"link set {bridge}-anchor master {bridge} up",
+            f"link set {bridge}-end up",
+            f"address add {prefix}1/24 dev {bridge}",
+            f"address add {prefix6}1/64 dev {bridge} nodad",
+            f"link set {bridge} up",
+        )
+
+
 class Host(Namespace):
     """Its interface is eth0. It forwards IP, as every Kubernetes node does."""
 
-    def __init__(self, network: "Network", name: str, number: int):
+    def __init__(self, network: "Network", name: str, number: int, segment: Segment):
         super().__init__(Namespace.create())
-        self.network, self.name, self.number = network, name, number
-        self.ip, self.ip6 = f"198.51.100.{11 + number}", f"2001:db8::{11 + number}"
+        self.network, self.name, self.number, self.segment = network, name, number, segment
+        self.ip, self.ip6 = f"{segment.prefix}{11 + number}", f"{segment.prefix6}{11 + number}"
         self.mac = f"02:00:00:00:01:{number:02x}"
         self.port = f"port{number}"
         self.connected = True
         self.forward_ip()
-        network.configure(
+        segment.switch.configure(
             f"link add name {self.port} type veth peer name eth0 address {self.mac} netns {self.path}",
-            f"link set {self.port} master {BRIDGE} up",
+            f"link set {self.port} master {segment.bridge} up",
         )
         self.configure(
             f"address add {self.ip}/24 dev eth0",
             f"address add {self.ip6}/64 dev eth0 nodad",
             "link set eth0 up",
-            f"route add default via {GATEWAY}",
+            f"route add default via {segment.prefix}1",
         )
+        if segment is not network.segment:
+            self.configure(f"route add default via {segment.prefix6}1")
 
     def cut(self) -> None:
         """Nothing passes any more, but the host keeps its carrier, and so is not told."""
         self.connected = False
-        self.network.configure(f"link set {self.port} nomaster")
+        self.segment.switch.configure(f"link set {self.port} nomaster")
 
     def heal(self) -> None:
-        self.network.configure(f"link set {self.port} master {BRIDGE}")
+        self.segment.switch.configure(f"link set {self.port} master {self.segment.bridge}")
         self.connected = True
 
 
@@ -133,28 +153,18 @@ class Network(Namespace):
             raise RuntimeError("test hosts are made only inside the sandbox: call sandbox.enter() first")
         super().__init__(Namespace.unshare())
         self.hosts: dict[str, Host] = {}
-        self.configure(
-            # Without an address of its own, a bridge takes a new one as its ports come and go.
-            f"link add name {BRIDGE} address 02:00:00:00:00:01 type bridge",
-            # With no port it would lose its carrier.
-            "link add name anchor type veth peer name anchor-end",
-            f"link set anchor master {BRIDGE} up",
-            "link set anchor-end up",
-            f"address add {GATEWAY}/24 dev {BRIDGE}",
-            f"address add {GATEWAY6}/64 dev {BRIDGE} nodad",
-            f"link set {BRIDGE} up",
-        )
+        self.segment = Segment(self, BRIDGE, "02:00:00:00:00:01", "198.51.100.", "2001:db8::")
 
-    def add_host(self, name: str) -> Host:
+    def add_host(self, name: str, segment: Segment | None = None) -> Host:
         if name in self.hosts or len(self.hosts) == _MOST_HOSTS:
             raise ValueError(f"cannot add {name}: names are unique, and {_MOST_HOSTS} hosts are the most")
-        self.hosts[name] = Host(self, name, len(self.hosts))
+        self.hosts[name] = Host(self, name, len(self.hosts), segment or self.segment)
         return self.hosts[name]
 
     def remove_hosts(self) -> None:
         """Also forgets what was learnt of them, so that the next ones start afresh."""
         for host in self.hosts.values():
-            self.configure(f"link delete {host.port}")
+            host.configure("link delete eth0")
             host.close()
         self.hosts.clear()
         self.configure(f"neighbour flush dev {BRIDGE}", "route flush root 203.0.113.0/24")

@@ -26,7 +26,9 @@ class Run:
         self, pod: Json, container: Json, image: Image, inputs: Inputs, network: Namespace, log: Path
     ):
         variables = inputs.environment(container)
-        self._env = clean_environment({"PATH": _PATH, "HOME": "/", "TMPDIR": "/tmp", **variables})
+        self._env = clean_environment(
+            {"PATH": _PATH, "HOME": "/", "TMPDIR": "/tmp", **image.env, **variables}
+        )
         self._setpriv = [
             _SETPRIV,
             *pod_spec.setpriv_options(pod, container, image, sandbox.has_one_user()),

@@ -13,7 +13,7 @@ from hack.cluster.operator import check_sanitizers
 from . import backend
 from .container import Container
 from .kubelet import Kubelet
-from .network import GATEWAY, Host, Network
+from .network import GATEWAY, Host, Network, Segment
 
 NAMESPACE = "web"
 TRAEFIK_ACCOUNT = (
@@ -61,10 +61,15 @@ class Site:
             check_sanitizers(log)
 
     def add_node(
-        self, name: str, labels: Mapping[str, str] | None = None, zone: str = "", dual_stack: bool = False
+        self,
+        name: str,
+        labels: Mapping[str, str] | None = None,
+        zone: str = "",
+        dual_stack: bool = False,
+        segment: Segment | None = None,
     ) -> Host:
         """A host and its Node. Each host has both families; `dual_stack` puts IPv6 in the Node too."""
-        host = self.network.add_host(name)
+        host = self.network.add_host(name, segment)
         manifest = node(name, {**_PLATFORM, **(labels or {})}, zone=zone, ip=host.ip)
         manifest["status"] |= {"capacity": _CAPACITY, "allocatable": _CAPACITY}
         if dual_stack:

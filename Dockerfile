@@ -1,5 +1,4 @@
-# Any Debian-like image that has micromamba, mamba or conda, and glibc 2.34 or later, whose
-# resolver needs no plug-ins.
+# Any image of Debian 12 or later that has apt-get, and micromamba, mamba or conda.
 ARG BASE=mambaorg/micromamba:2.3.2
 
 # The image is for amd64 only, as the pinned compiler is. On another machine, the build runs emulated.
@@ -7,8 +6,8 @@ FROM --platform=linux/amd64 ${BASE} AS build
 USER root
 WORKDIR /src
 COPY environment.yml ./
-COPY hack/install-tools hack/
-RUN hack/install-tools environment.yml .tools/build
+COPY hack/install-tools hack/install-debian-tools hack/
+RUN hack/install-tools environment.yml .tools/build && hack/install-debian-tools .tools/bird bird2
 ENV PATH=/src/.tools/build/bin:${PATH}
 COPY . .
 # One compiler takes up to 2 GB.
@@ -17,12 +16,12 @@ ARG JOBS=2
 ARG BUILD_TYPE=Release
 RUN cmake --preset release -DLBO_TESTS=OFF -DLBO_BENCHMARKS=OFF -DCMAKE_BUILD_TYPE="${BUILD_TYPE}" \
     && cmake --build --preset release --target lb-operator --parallel "${JOBS}"
-RUN hack/make-rootfs build/release/lb-operator .tools/build /rootfs
+RUN hack/make-rootfs build/release/lb-operator .tools/build .tools/bird /rootfs
 
 FROM --platform=linux/amd64 scratch
 LABEL org.opencontainers.image.title="lb-operator" \
       org.opencontainers.image.description="Dedicates Kubernetes nodes to load balancers" \
-      org.opencontainers.image.licenses="Apache-2.0"
+      org.opencontainers.image.licenses="Apache-2.0 AND GPL-2.0-or-later"
 COPY --from=build /rootfs /
 ENV PATH=/usr/bin
 USER 65532:65532

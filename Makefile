@@ -11,6 +11,13 @@ TEST_TOOLS := .tools/test/installed.yml
 LINT_TOOLS := .tools/lint/installed.yml
 NETWORK_TOOLS := .tools/network/installed
 KEEPALIVED := .tools/keepalived/installed
+BIRD := .tools/bird/installed
+FRR := .tools/frr/installed
+QEMU := .tools/qemu/installed
+NODE_DISK := .tools/node/disk.img
+IMAGE_LAYOUT := build/image/index.json
+IMAGE_SOURCES = $(shell find Dockerfile CMake* cmake environment.yml hack/make-rootfs informer operator workqueue \
+                             charts/lb-operator/files/crds -type f)
 CMAKE := .tools/build/bin/cmake
 PYTHON := .tools/test/bin/python
 export LB_OPERATOR := $(CURDIR)/build/$(PRESET)/lb-operator
@@ -22,7 +29,7 @@ endif
 
 .NOTPARALLEL:
 .PHONY: tools build program demo test unit-test integration-test hosts-test lint format image-test promtool-test \
-        keepalived-test bench bench-floating soak fuzz install package clean help
+        keepalived-test bgp-test node-tools node-test bench bench-floating bench-bgp soak fuzz install package clean help
 
 build: program ## Build build/lb-operator. PRESET=release|sanitize|dev
 	@ln -sf $(PRESET)/lb-operator build/lb-operator
@@ -48,6 +55,14 @@ hosts-test: build $(TEST_TOOLS) $(NETWORK_TOOLS) ## Send real traffic across tes
 keepalived-test: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(KEEPALIVED) ## Run the agent against Debian's keepalived
 	$(PYTHON) -m pytest tests/hosts/check_keepalived.py $(ARGS)
 
+bgp-test: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) $(FRR) ## Run BGP on routed racks, against Debian's BIRD and FRR
+	$(PYTHON) -m pytest -n 3 tests/hosts/check_bgp.py $(ARGS)
+
+node-test: node-tools $(IMAGE_LAYOUT) ## Run the image on two emulated nodes. MODE=iptables|nftables|ipvs
+	$(PYTHON) -m pytest tests/nodes $(ARGS)
+
+node-tools: $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) $(QEMU) $(NODE_DISK)
+
 lint: build/$(PRESET)/build.ninja $(LINT_TOOLS) ## Check formatting, lint and types
 	.tools/lint/bin/python hack/lint.py --build build/$(PRESET)
 
@@ -64,10 +79,13 @@ bench: build $(TEST_TOOLS) ## Measure everything. With ARGS, only the operator, 
 	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target micro_benchmarks
 	build/$(PRESET)/tests/bench/micro_benchmarks
 	$(PYTHON) -m hack.bench $(ARGS)
-	$(if $(ARGS),,$(MAKE) bench-floating)
+	$(if $(ARGS),,$(MAKE) bench-floating bench-bgp)
 
 bench-floating: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(KEEPALIVED) ## Measure the agent beside keepalived. ARGS go to the benchmark
 	$(PYTHON) -m hack.bench.floating $(ARGS)
+
+bench-bgp: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) ## Measure BGP, and ActiveActive on one segment. ARGS go to the benchmark
+	$(PYTHON) -m hack.bench.bgp $(ARGS)
 
 soak: build $(TEST_TOOLS) ## Mix faults, edits and node churn for 15 minutes
 	$(PYTHON) -m hack.soak $(ARGS)
@@ -101,6 +119,21 @@ $(NETWORK_TOOLS): hack/install-network-tools
 
 $(KEEPALIVED):
 	@hack/install-debian-tools $(@D) keepalived
+
+$(BIRD):
+	@hack/install-debian-tools $(@D) bird2
+
+$(FRR):
+	@hack/install-debian-tools $(@D) frr
+
+$(QEMU):
+	@hack/install-debian-tools $(@D) qemu-system-x86
+
+$(NODE_DISK): hack/nodes/make-disk $(wildcard hack/nodes/guest/*) hack/environments/test.yml | $(TEST_TOOLS)
+	@hack/nodes/make-disk $(@D)
+
+$(IMAGE_LAYOUT): $(IMAGE_SOURCES) | $(TEST_TOOLS)
+	hack/image-test
 
 .tools/%/installed.yml: hack/environments/%.yml
 	@hack/install-tools $< $(@D)

@@ -28,9 +28,11 @@ class Inputs:
         for volume in self._pod["spec"].get("volumes", []):
             self._write(volume)
 
-    def refresh_config_maps(self) -> None:
+    def refresh_volumes(self) -> None:
+        """Those made only of ConfigMaps and Secrets."""
         for volume in self._pod["spec"].get("volumes", []):
-            if "configMap" in volume:
+            sources = volume.get("projected", {}).get("sources", [volume])
+            if all("configMap" in one or "secret" in one for one in sources):
                 self._write(volume)
 
     def environment(self, container: Json) -> dict[str, str]:

@@ -75,7 +75,7 @@ class Pod:
                 refreshed = time.monotonic()
                 with contextlib.suppress(ConfigError, *API_FAILURES):
                     if any(one.running for one in self.containers):
-                        self._inputs.refresh_config_maps()
+                        self._inputs.refresh_volumes()
         # A kubelet allows a second even to a pod that is deleted with no grace.
         self._stop(max(self.deleted_with or 0, 1))
         while self._worker.is_alive() and self._tick():

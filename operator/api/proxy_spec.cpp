@@ -73,6 +73,8 @@ void reject_traefik_fields(const Field& field, const ProxySpec& proxy) {
   if (!proxy.ports.empty()) field["ports"].reject(kRemedy);
   if (proxy.gateway_api) field["gatewayAPI"].reject(kRemedy);
   if (proxy.metrics_port != 0) field["metricsPort"].reject(kRemedy);
+  if (proxy.default_class)
+    field["defaultClass"].reject("is only for type traefik; mark your own IngressClass");
   if (!proxy.default_certificate.empty()) field["defaultCertificate"].reject(kRemedy);
 }
 

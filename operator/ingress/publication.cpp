@@ -1,10 +1,12 @@
 #include "operator/ingress/publication.hpp"
 
 #include <algorithm>
+#include <format>
 #include <ranges>
 
 #include <boost/json/serialize.hpp>
 
+#include "operator/net/ip.hpp"
 #include "operator/proxy/given_template.hpp"
 #include "operator/proxy/naming.hpp"
 #include "operator/proxy/traefik_options.hpp"
@@ -40,7 +42,8 @@ std::optional<Publication> publication_of(const api::LoadBalancer& balancer,
   if (!options.is_on(provider) || (!served.empty() && served != proxy::ingress_class_name(balancer))) {
     return std::nullopt;
   }
-  return Publication{All, access_addresses(balancer), options.list(provider + ".namespaces")};
+  return Publication{All, access_addresses(balancer), options.list(provider + ".namespaces"),
+                     std::format("{}/{}", balancer.ns, proxy::canary_name(balancer))};
 }
 
 std::optional<kube::Symbol> addresses_to_write(const Ingress& ingress, const Publication* publication) {
@@ -50,9 +53,9 @@ std::optional<kube::Symbol> addresses_to_write(const Ingress& ingress, const Pub
     if (publication->scope == None || (publication->scope == Published && !ingress.published_by_us)) {
       return std::nullopt;
     }
-    if (publication->namespaces.empty() || std::ranges::contains(publication->namespaces, ingress.ns)) {
-      wanted = publication->addresses;
-    }
+    const bool is_watched =
+        publication->namespaces.empty() || std::ranges::contains(publication->namespaces, ingress.ns);
+    if (is_watched && ingress.key() != publication->canary) wanted = publication->addresses;
   }
   if (wanted == ingress.addresses || (wanted.empty() && !ingress.published_by_us)) return std::nullopt;
   return wanted;
@@ -63,7 +66,7 @@ std::string status_patch(const Ingress& ingress, std::string_view addresses) {
   for (const auto part : std::views::split(addresses, ' ')) {
     const std::string address(part.begin(), part.end());
     if (address.empty()) continue;
-    items.push_back(json::object{{proxy::is_ip_address(address) ? "ip" : "hostname", address}});
+    items.push_back(json::object{{net::Ip::parse(address) ? "ip" : "hostname", address}});
   }
   json::object balancer{{"ingress", nullptr}};
   if (!items.empty()) balancer["ingress"] = std::move(items);

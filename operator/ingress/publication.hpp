@@ -25,6 +25,8 @@ struct Publication {
   kube::Symbol addresses;
   /// Those that the proxy watches; empty for all.
   std::vector<std::string> namespaces;
+  /// The key of the canary Ingress. It gets no address, which external-dns would make a record of.
+  std::string canary;
 
   friend bool operator==(const Publication&, const Publication&) = default;
 };

@@ -2,8 +2,6 @@
 
 #include <format>
 
-#include <arpa/inet.h>
-
 #include "operator/api/field.hpp"
 
 namespace lbo::proxy {
@@ -19,11 +17,6 @@ std::string Port::to_string() const {
 
 bool is_wildcard(std::string_view address) {
   return address.empty() || address == "0.0.0.0" || address == "::";
-}
-
-bool is_ip_address(const std::string& text) {
-  in6_addr parsed{};
-  return inet_pton(AF_INET, text.c_str(), &parsed) == 1 || inet_pton(AF_INET6, text.c_str(), &parsed) == 1;
 }
 
 DeclaredPorts declared_ports(const boost::json::object& pod_spec) {

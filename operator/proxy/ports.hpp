@@ -26,7 +26,6 @@ using Ports = std::set<Port>;
 
 /// Whether a socket that is bound to the address listens on all of them.
 [[nodiscard]] bool is_wildcard(std::string_view address);
-[[nodiscard]] bool is_ip_address(const std::string& text);
 
 struct DeclaredPorts {
   Ports of_containers;

@@ -40,8 +40,12 @@ desired::Object config_map_of(const api::LoadBalancer& balancer) {
 }
 
 desired::Object ingress_class_of(const api::LoadBalancer& balancer) {
-  return labelled(balancer, kIngressClasses, ingress_class_name(balancer),
-                  {{"spec", json::object{{"controller", kTraefikController}}}});
+  json::object body{{"spec", json::object{{"controller", kTraefikController}}}};
+  if (balancer.proxy->default_class) {
+    desired::object_at(body, "metadata")["annotations"] =
+        json::object{{"ingressclass.kubernetes.io/is-default-class", "true"}};
+  }
+  return labelled(balancer, kIngressClasses, ingress_class_name(balancer), std::move(body));
 }
 
 desired::Object gateway_class_of(const api::LoadBalancer& balancer) {

@@ -11,6 +11,7 @@
 #include "operator/proxy/given_template.hpp"
 #include "operator/proxy/traefik_needs.hpp"
 #include "operator/proxy/traefik_options.hpp"
+#include "operator/proxy/traefik_providers.hpp"
 #include "operator/proxy/traefik_routes.hpp"
 
 namespace lbo::proxy {
@@ -23,6 +24,8 @@ constexpr int kFirstUnprivilegedPort = 1024;
 constexpr int kUnprivilegedUser = 65532;
 /// Without the canary, Traefik gets this long to load its Ingresses before an open port counts as ready.
 constexpr int kSecondsToLoad = 5;
+/// For a whole request with its body. Traefik has no limit for the headers alone, so this bounds those too.
+constexpr std::string_view kReadTimeout = "900s";
 
 /// An IANA service name, as Kubernetes demands of a container port.
 bool is_port_name(std::string_view name) {
@@ -134,26 +137,31 @@ bool has_own_readiness_probe(const api::ProxySpec& proxy) {
 std::expected<std::vector<Mount>, std::string> plan_routes(const api::LoadBalancer& balancer, Canary canary,
                                                            TraefikOptions& options, Needs& needs) {
   const api::ProxySpec& proxy = *balancer.proxy;
-  std::optional<std::string> obstacle = what_overrides_arguments(proxy, options);
-  if (obstacle && (!proxy.ports.empty() || proxy.gateway_api || proxy.metrics_port != 0)) {
-    needs.notes.push_back(std::format(
-        "ports, gatewayAPI and metricsPort have no effect if {} replaces Traefik's arguments", *obstacle));
+  const bool needs_routes = !proxy.ports.empty() || !proxy.default_certificate.empty();
+  std::optional<std::string> against_canary = what_overrides_arguments(proxy, options);
+  if (against_canary && (needs_routes || proxy.gateway_api || proxy.metrics_port != 0)) {
+    needs.notes.push_back(
+        std::format("ports, defaultCertificate, gatewayAPI and metricsPort have no effect if {} replaces "
+                    "Traefik's arguments",
+                    *against_canary));
   }
-  if (!obstacle && given_traefik(proxy).contains("command")) obstacle = "the template's command";
-  if (!obstacle) obstacle = option_against_canary(balancer, options);
+  if (!against_canary && given_traefik(proxy).contains("command")) against_canary = "the template's command";
+  if (!against_canary) against_canary = option_against_canary(balancer, options);
 
   const bool may_probe = canary == Canary::Available && !has_own_readiness_probe(proxy);
   std::expected<std::vector<Mount>, std::string> mounts;
-  if ((may_probe && !obstacle) || !proxy.ports.empty()) mounts = load_routes(balancer, options);
-  if (!mounts && !proxy.ports.empty()) {
-    return std::unexpected("spec.proxy.ports: cannot be added to your file provider: " + mounts.error());
+  if ((may_probe && !against_canary) || needs_routes) mounts = load_routes(balancer, options);
+  if (!mounts && needs_routes) {
+    return std::unexpected(std::format("spec.proxy.{}: cannot be added to your file provider: {}",
+                                       proxy.default_certificate.empty() ? "ports" : "defaultCertificate",
+                                       mounts.error()));
   }
-  if (!mounts) obstacle = "the place of the file provider's files";
+  if (!mounts) against_canary = "the place of the file provider's files";
 
-  needs.probes_canary = may_probe && !obstacle;
-  if (may_probe && obstacle) {
+  needs.probes_canary = may_probe && !against_canary;
+  if (may_probe && against_canary) {
     needs.notes.push_back(
-        std::format("readiness shows only that the port is open, because of {}", *obstacle));
+        std::format("readiness shows only that the port is open, because of {}", *against_canary));
   }
   return std::move(mounts).value_or(std::vector<Mount>());
 }
@@ -185,6 +193,19 @@ Shutdown plan_shutdown(const api::ProxySpec& proxy, TraefikOptions& options) {
   return shutdown;
 }
 
+/// Lets an upload or a stream last, and has a keep-alive client reconnect well before a drain ends. The rest
+/// of the drain is for the client to learn the new addresses.
+void set_connection_limits(const Shutdown& shutdown, TraefikOptions& options) {
+  const auto keep_alive = std::chrono::milliseconds(shutdown.drain) / 3;
+  for (const EntryPoint& one : options.entry_points()) {
+    if (one.port.protocol != "TCP" || one.name == "metrics" || one.name == kTraefik) continue;
+    const std::string transport = std::format("entrypoints.{}.transport.", one.name);
+    options.set_default(transport + "respondingtimeouts.readtimeout", std::string(kReadTimeout));
+    if (keep_alive.count() > 0)
+      options.set_default(transport + "keepalivemaxtime", kube::format_duration(keep_alive));
+  }
+}
+
 Mount empty_folder(std::string_view name, std::string path) {
   return {std::move(path), {{"name", name}, {"emptyDir", json::object()}}};
 }
@@ -194,6 +215,8 @@ Mount empty_folder(std::string_view name, std::string path) {
 std::expected<Preset, std::string> traefik_preset(const api::LoadBalancer& balancer, Canary canary) {
   TraefikOptions options(balancer);
   Preset preset{.shutdown = plan_shutdown(*balancer.proxy, options), .routes = routes_file(balancer)};
+  set_connection_limits(preset.shutdown, options);
+  set_provider_defaults(balancer, options, preset.needs);
   add_needs(balancer, options, preset.needs);
 
   auto mounts = plan_routes(balancer, canary, options, preset.needs);

@@ -11,7 +11,8 @@
 
 namespace lbo::proxy {
 
-inline constexpr std::string_view kTraefikImage = "traefik:v3.7.13";
+/// With its registry, since CRI-O refuses a short name.
+inline constexpr std::string_view kTraefikImage = "docker.io/library/traefik:v3.7.13";
 inline constexpr std::string_view kTraefikController = "traefik.io/ingress-controller";
 inline constexpr std::string_view kTraefikGatewayController = "traefik.io/gateway-controller";
 

@@ -255,12 +255,6 @@ void add_needs(const api::LoadBalancer& balancer, const TraefikOptions& options,
         "providers.kubernetesingress needs the account's token; remove automountServiceAccountToken from the "
         "template");
   }
-  if (options.is_on("providers.kubernetesgateway") &&
-      !options.has("providers.kubernetesgateway.labelselector")) {
-    needs.notes.emplace_back(
-        "providers.kubernetesgateway serves every GatewayClass of Traefik's; set spec.proxy.gatewayAPI to "
-        "serve only this load balancer's");
-  }
 }
 
 }  // namespace lbo::proxy

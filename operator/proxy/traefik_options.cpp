@@ -8,7 +8,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/json/value.hpp>
 
-#include "operator/api/object_meta.hpp"
+#include "operator/net/ip.hpp"
 #include "operator/proxy/given_template.hpp"
 #include "operator/proxy/naming.hpp"
 
@@ -51,7 +51,7 @@ TraefikOptions::TraefikOptions(const api::LoadBalancer& balancer) {
   const std::string status_address = "providers.kubernetesgateway.statusaddress";
   const std::string vip = first_vip(balancer.providers);
   if (balancer.proxy->gateway_api && !vip.empty() && !is_on(status_address)) {
-    set(status_address + (is_ip_address(vip) ? ".ip" : ".hostname"), vip);
+    set(status_address + (net::Ip::parse(vip) ? ".ip" : ".hostname"), vip);
   }
 
   // Traefik would open this entry point by itself. It is spelt out, so that its port is declared.
@@ -85,11 +85,7 @@ void TraefikOptions::set_preset(const api::LoadBalancer& balancer) {
     set("entrypoints.metrics.address", std::format(":{}", proxy.metrics_port));
     set("metrics.prometheus.entrypoint", "metrics");
   }
-  if (proxy.gateway_api) {
-    // Every Traefik has the same controller name, so only a label tells the GatewayClasses apart.
-    set("providers.kubernetesgateway.labelselector",
-        std::format("{}={}", api::kCreatedByLabel, balancer.mark()));
-  }
+  if (proxy.gateway_api) set("providers.kubernetesgateway", "true");
 }
 
 /// Reads `--key=value`, `--key value` and `--key`.
@@ -170,7 +166,7 @@ std::optional<EntryPoint> TraefikOptions::entry_point(const std::string& name) c
   std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
   // The kubelet expands a variable in an argument, but not in a probe.
   if (is_wildcard(host) || host.contains('$')) host.clear();
-  if (is_ip_address(host)) port.host_ip = host;
+  if (net::Ip::parse(host)) port.host_ip = host;
   return EntryPoint{name, std::move(host), std::move(port)};
 }
 

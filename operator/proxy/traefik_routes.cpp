@@ -9,7 +9,6 @@
 #include <boost/json/value.hpp>
 
 #include "operator/desired/json_edit.hpp"
-#include "operator/proxy/given_template.hpp"
 #include "operator/proxy/naming.hpp"
 
 namespace lbo::proxy {
@@ -22,7 +21,6 @@ constexpr int kCanaryPort = 80;
 /// The highest priority that Traefik accepts from a provider.
 constexpr std::int64_t kTopPriority = std::numeric_limits<std::int64_t>::max() - 1000;
 constexpr std::string_view kRedirectPriority = "entrypoints.web.http.redirections.entrypoint.priority";
-constexpr std::string_view kRoutesFolder = "/etc/lb-operator/routes";
 
 /// Traefik joins the namespace, the Service and the port, with one hyphen for each run of them.
 std::string canary_backend(const api::LoadBalancer& balancer) {
@@ -76,55 +74,11 @@ std::string forwarding_routes(const api::LoadBalancer& balancer, std::string_vie
   return std::format("{}:\n  routers:\n{}  services:\n{}", is_tcp ? "tcp" : "udp", routers, services);
 }
 
-Mount routes_mount(const api::LoadBalancer& balancer, std::string path) {
-  return {std::move(path),
-          {{"name", "lb-operator-routes"}, {"configMap", json::object{{"name", routes_name(balancer)}}}},
-          true};
-}
-
-/// Traefik reads subfolders too, so ours is mounted inside the user's.
-std::expected<std::vector<Mount>, std::string> join_directory(const api::LoadBalancer& balancer,
-                                                              std::string_view directory) {
-  const json::object& mount = given_mount(*balancer.proxy, directory);
-  const json::object& volume = given_volume(*balancer.proxy, text_of(mount, "name"));
-  // The kubelet makes a mount point in a volume that it fills; elsewhere the runtime must be able to write.
-  const bool can_nest =
-      holds_api_data(volume) ? text_of(mount, "subPath").empty() : !has_value(mount, "readOnly", true);
-  if (!directory.starts_with('/') || directory.contains('$') || !can_nest) {
-    return std::unexpected(
-        "providers.file.directory must be an absolute path in a ConfigMap, a Secret or a writable volume");
-  }
-  if (directory.ends_with('/')) directory.remove_suffix(1);
-  return std::vector{routes_mount(balancer, std::format("{}/lb-operator", directory))};
-}
-
-/// Traefik reads either one file or one folder. So the user's file is mounted again, alone in a folder.
-std::expected<std::vector<Mount>, std::string> join_file(const api::LoadBalancer& balancer,
-                                                         std::string_view file) {
-  const json::object& mount = given_mount(*balancer.proxy, file);
-  json::object volume = given_volume(*balancer.proxy, text_of(mount, "name"));
-  const bool is_loadable = file.ends_with(".yaml") || file.ends_with(".yml") || file.ends_with(".toml");
-  if (!is_loadable || (!volume.contains("configMap") && !volume.contains("secret"))) {
-    return std::unexpected(
-        "providers.file.filename must be a YAML or TOML file in a ConfigMap or a Secret; otherwise use "
-        "providers.file.directory");
-  }
-  std::string in_volume = std::format("{}/{}", text_of(mount, "subPath"),
-                                      file.substr(std::min(text_of(mount, "mountPath").size(), file.size())));
-  in_volume.erase(std::ranges::unique(in_volume, [](char a, char b) { return a == '/' && b == '/'; }).begin(),
-                  in_volume.end());
-  if (in_volume.ends_with('/')) in_volume.pop_back();
-  if (in_volume.starts_with('/')) in_volume.erase(0, 1);
-
-  json::object& source = desired::object_at(volume, volume.contains("configMap") ? "configMap" : "secret");
-  std::string key = in_volume;
-  for (const json::value& item : items_of(source, "items")) {
-    if (text_of(as_object(item), "path") == in_volume) key = text_of(as_object(item), "key");
-  }
-  source["items"] = json::array{json::object{{"key", key}, {"path", file.substr(file.rfind('/') + 1)}}};
-  volume["name"] = "lb-operator-own-routes";
-  return std::vector{Mount{std::string(kRoutesFolder), std::move(volume), true},
-                     routes_mount(balancer, std::format("{}/lb-operator", kRoutesFolder))};
+std::string default_certificate_store(const api::LoadBalancer& balancer) {
+  if (balancer.proxy->default_certificate.empty()) return {};
+  return std::format(
+      "tls:\n  stores:\n    default:\n      defaultCertificate: {{certFile: {0}/{1}, keyFile: {0}/{2}}}\n",
+      kRoutesFolder, kCertificateFile, kPrivateKeyFile);
 }
 
 }  // namespace
@@ -145,12 +99,16 @@ json::object canary_ingress(const api::LoadBalancer& balancer) {
   // Admission policies often demand that no two Ingresses have one host.
   const json::object rule{{"host", desired::digest(balancer.key()) + ".lb-operator.invalid"},
                           {"http", json::object{{"paths", json::array{path}}}}};
-  return {{"spec",
+  // Traefik gives the canary an address if it publishes the status itself. external-dns then passes it over.
+  const json::object annotations{{"external-dns.alpha.kubernetes.io/controller", "none"}};
+  return {{"metadata", json::object{{"annotations", annotations}}},
+          {"spec",
            json::object{{"ingressClassName", ingress_class_name(balancer)}, {"rules", json::array{rule}}}}};
 }
 
 std::string routes_file(const api::LoadBalancer& balancer) {
-  return readiness_routes(balancer) + forwarding_routes(balancer, "TCP") + forwarding_routes(balancer, "UDP");
+  return readiness_routes(balancer) + forwarding_routes(balancer, "TCP") +
+         forwarding_routes(balancer, "UDP") + default_certificate_store(balancer);
 }
 
 std::optional<std::string> option_against_canary(const api::LoadBalancer& balancer,
@@ -179,19 +137,7 @@ std::optional<std::string> option_against_canary(const api::LoadBalancer& balanc
 
 std::expected<std::vector<Mount>, std::string> load_routes(const api::LoadBalancer& balancer,
                                                            TraefikOptions& options) {
-  const std::string directory(options.value("providers.file.directory"));
-  const std::string file(options.value("providers.file.filename"));
-  std::expected<std::vector<Mount>, std::string> mounts;
-  if (!directory.empty()) {
-    mounts = join_directory(balancer, directory);
-  } else if (!file.empty()) {
-    mounts = join_file(balancer, file);
-    // Given both, Traefik reads the folder.
-    if (mounts) options.set("providers.file.directory", std::string(kRoutesFolder));
-  } else {
-    mounts = std::vector{routes_mount(balancer, std::string(kRoutesFolder))};
-    options.set("providers.file.filename", std::format("{}/{}", kRoutesFolder, kRoutesFile));
-  }
+  auto mounts = mount_routes(balancer, options);
   if (!mounts) return mounts;
 
   // This makes the service ping@internal, and opens no port or path for it.

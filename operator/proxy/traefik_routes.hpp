@@ -9,16 +9,17 @@
 #include <boost/json/object.hpp>
 
 #include "operator/api/load_balancer.hpp"
+#include "operator/proxy/traefik_mounts.hpp"
 #include "operator/proxy/traefik_options.hpp"
 
-/// The routes that Traefik gets from a file of ours: the readiness route, and `spec.proxy.ports`.
+/// What Traefik gets from a file of ours: the readiness route, `spec.proxy.ports` and the default
+/// certificate.
 ///
 /// Traefik's /ping answers 200 before any Ingress is loaded, and even if none may be read. So each load
 /// balancer has a canary Ingress, and the readiness route refers to the canary's backend. Traefik can build
 /// that route only once it has loaded the canary, which it loads together with every other Ingress.
 namespace lbo::proxy {
 
-inline constexpr std::string_view kRoutesFile = "routes.yaml";
 inline constexpr std::string_view kReadinessPath = "/.well-known/lb-operator/ready";
 
 [[nodiscard]] boost::json::object canary_service();
@@ -29,15 +30,7 @@ inline constexpr std::string_view kReadinessPath = "/.well-known/lb-operator/rea
 [[nodiscard]] std::optional<std::string> option_against_canary(const api::LoadBalancer& balancer,
                                                                const TraefikOptions& options);
 
-struct Mount {
-  std::string path;
-  /// With its name.
-  boost::json::object volume;
-  bool read_only = false;
-};
-
-/// Sets the options that make Traefik load the file, beside the files of the user's own file provider, and
-/// returns the mounts for that. An error says why the two cannot be combined, and leaves the options alone.
+/// `mount_routes`, and the options that the routes need.
 [[nodiscard]] std::expected<std::vector<Mount>, std::string> load_routes(const api::LoadBalancer& balancer,
                                                                          TraefikOptions& options);
 

@@ -55,6 +55,7 @@ def test_addresses_follow_the_load_balancer_on_its_class_alone(cluster, api, ope
     api.patch(INGRESS, "web/ours", {"metadata": {"labels": {"team": "a"}}})
     assert writes_since(cluster, operator, mark) == []
     assert (api.get(INGRESS, "web/other"), addresses(api, "classless")) == (other, [])
+    assert addresses(api, "public-proxy-canary") == []
 
     api.patch(INGRESS, "web/ours", {"spec": {"ingressClassName": "nginx"}})
     wait_addresses(api, "ours")
@@ -118,3 +119,19 @@ def test_without_rights_on_ingresses_the_proxy_runs_and_both_features_come_with_
     chart.install_access(api)
     eventually(lambda: "httpGet" in probe(), timeout=60)
     eventually(lambda: addresses(api, "ours") == [ONE], timeout=60)
+
+
+def test_with_default_class_a_new_ingress_that_names_none_is_ours(api, operator):
+    add_edges(api)
+    run_proxy(api, traefik(defaultClass=True))
+
+    def class_given():
+        name = f"new-{len(api.items(INGRESS, 'web'))}"
+        return name, api.create(ingress(f"web/{name}", None))["spec"].get("ingressClassName")
+
+    # Admission reads the classes from a cache.
+    name, given = eventually(lambda: (made := class_given())[1] and made)
+    assert given == "web.public"
+    wait_addresses(api, name, ONE)
+    run_proxy(api, traefik())
+    eventually(lambda: class_given()[1] is None)

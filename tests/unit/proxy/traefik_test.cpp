@@ -181,6 +181,69 @@ TEST(Traefik, EachProviderNeedsItsRightsInItsNamespaces) {
               Contains(Permission{"traefik.io", "middlewares", ""}));
 }
 
+TEST(Traefik, AProviderThatIsTurnedOnServesOnlyThisLoadBalancer) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"kubernetescrd", "ingressclass=web.public"},
+      {"kubernetescrd", "allowemptyservices=true"},
+      {"kubernetesgateway", "labelselector=loadbalance.caicloud.io/created-by=web.public"},
+      {"kubernetesingressnginx", "controllerclass=loadbalance.caicloud.io/web.public"},
+      {"kubernetesingressnginx", "ingressclass=loadbalance.caicloud.io/web.public"},
+      {"knative", "labelselector=loadbalance.caicloud.io/class=web.public"},
+      {"docker", "exposedbydefault=false"},
+      {"consulcatalog", "exposedbydefault=false"}};
+  for (const auto& [provider, option] : cases) {
+    const auto with = [&](std::string_view state) {
+      return arguments_of(traefik_with(std::format(R"("config":{{"providers.{}":"{}"}})", provider, state)));
+    };
+    const std::string argument = std::format("--providers.{}.{}", provider, option);
+    EXPECT_THAT(with("true"), Contains(argument.c_str()));
+    EXPECT_THAT(with("false"), ::testing::Not(Contains(argument.c_str())));
+  }
+  EXPECT_THAT(arguments_of(traefik_with(R"("config":{"providers.kubernetesCRD.ingressClass":""})")),
+              Contains("--providers.kubernetesCRD.ingressClass="));
+}
+
+TEST(Traefik, RequestsMayLastAndKeptConnectionsEndWithinTheDrain) {
+  EXPECT_THAT(
+      arguments_of(traefik_with("")),
+      ::testing::IsSupersetOf({"--entrypoints.web.transport.respondingtimeouts.readtimeout=900s",
+                               "--entrypoints.websecure.transport.respondingtimeouts.readtimeout=900s",
+                               "--entrypoints.websecure.transport.keepalivemaxtime=10s"}));
+  EXPECT_THAT(boost::json::serialize(arguments_of(traefik_with(R"("drainFor":"0s")"))),
+              ::testing::Not(HasSubstr("keepalivemaxtime")));
+}
+
+TEST(Traefik, WatchesFilesOnlyIfTheyCanChangeUnderIt) {
+  const char* const unwatched = "--providers.file.watch=false";
+  EXPECT_THAT(arguments_of(traefik_with("")), Contains(unwatched));
+  for (const std::string& members :
+       {std::string(R"("defaultCertificate":{"secretName":"a"})"),
+        with_volume(R"("providers.file.directory":"/a")", R"("configMap":{})", R"("mountPath":"/a")")}) {
+    EXPECT_THAT(arguments_of(traefik_with(members)), ::testing::Not(Contains(unwatched)));
+  }
+}
+
+TEST(DefaultCertificate, JoinsTheUsersFolderOrSaysWhyNot) {
+  const std::string certificate = R"("defaultCertificate":{"secretName":"wildcard"},)";
+  const char* const folder = R"("providers.file.directory":"/a")";
+  const auto joined =
+      traefik_with(certificate + with_volume(folder, R"("secret":{"secretName":"s","defaultMode":288})",
+                                             R"("mountPath":"/a")"));
+  EXPECT_EQ(in_pod(joined, "/spec/volumes/1/projected/defaultMode"), 288);
+  EXPECT_EQ(in_pod(joined, "/spec/volumes/1/projected/sources/0"), object_of(R"({"secret":{"name":"s"}})"));
+  EXPECT_EQ(in_pod(joined, "/spec/volumes/1/projected/sources/1/secret/name"), "wildcard");
+
+  const auto on_host =
+      traefik_with(certificate + with_volume(folder, R"("hostPath":{})", R"("mountPath":"/a")"));
+  EXPECT_THAT(render(on_host, {}).error_or(""), HasSubstr("spec.proxy.defaultCertificate: cannot be added"));
+  EXPECT_THAT(traefik_with(R"("defaultCertificate":{"secretName":"A}"})").invalid.value_or(""),
+              HasSubstr("defaultCertificate.secretName"));
+  for (const char* member : {R"("defaultClass":true)", R"("defaultCertificate":{"secretName":"a"})"}) {
+    EXPECT_THAT(on_nodes(std::format(R"({{"type":"nginx",{}}})", member)).invalid.value_or(""),
+                HasSubstr("only for type traefik"));
+  }
+}
+
 TEST(Ports, JoinTheUsersFileProviderOrSayWhyNot) {
   const std::string ports = R"("ports":[{"name":"db","port":5432,"service":{"name":"db","port":1}}],)";
   const char* const file = R"("providers.file.filename":"/a/b.yaml")";

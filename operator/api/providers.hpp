@@ -5,7 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "informer/kube/selector.hpp"
 #include "operator/api/field.hpp"
+#include "operator/net/ip.hpp"
+#include "operator/runtime/namespaces.hpp"
 
 namespace lbo::api {
 
@@ -14,12 +17,43 @@ struct ExternalProvider {
   std::vector<std::string> vips;
 };
 
+/// How the network learns of an address.
+enum class Announce { Layer2, Bgp, None };
+
+/// As the spec has it.
+[[nodiscard]] std::string_view name_of(Announce announce);
+[[nodiscard]] Announce read_announce(const Field& field);
+
+/// A port that answers on `vips`.
+struct FloatingPort {
+  int port = 0;
+  int target_port = 0;
+  std::string protocol = "TCP";
+};
+
+/// Which Services of type LoadBalancer are served, and from which addresses.
+struct ServicePool {
+  std::vector<net::Range> addresses;
+  /// It also serves Services that have no `loadBalancerClass`.
+  bool is_default = false;
+  bool auto_assign = true;
+  kube::Selector namespace_selector;
+  kube::Selector selector;
+};
+
 struct FloatingProvider {
   /// As the user wrote them. One that is no address is refused when the others are granted.
   std::vector<std::string> vips;
-  /// Empty for the interface whose subnet holds the address.
+  /// A name, `default` for the one with the default route, or empty for the one whose subnet holds the
+  /// address.
   std::string interface;
   std::chrono::nanoseconds heartbeat = std::chrono::milliseconds(100);
+  /// Empty for the proxy's traffic ports.
+  std::vector<FloatingPort> ports;
+  Announce announce = Announce::Layer2;
+  bool active_active = false;
+  std::vector<std::string> communities;
+  std::optional<ServicePool> services;
 };
 
 /// The older spelling of a floating address.
@@ -27,6 +61,7 @@ struct IpvsdrProvider {
   std::string vip;
   std::vector<std::string> vips;
   std::string interface;
+  bool active_active = false;
   /// The settings that it has and the agent does not act on.
   std::vector<std::string> ignored;
 };

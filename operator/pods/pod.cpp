@@ -99,7 +99,13 @@ void read_affinity(kube::JsonValue json, Placement& placement) {
 void read_pod_spec(kube::JsonValue json, Pod& pod, Placement& placement) {
   json.fields([&](std::string_view field, kube::JsonValue value) {
     if (field == "nodeName") pod.node = value.text();
-    if (field == "containers") value.items([&](kube::JsonValue) { ++pod.state.total_containers; });
+    if (field == "hostNetwork") pod.listeners.host_network = value.flag();
+    if (field == "terminationGracePeriodSeconds") pod.listeners.grace_seconds = value.integer();
+    if (field == "containers") {
+      value.items([&](kube::JsonValue container) {
+        pod.listeners.add_container(container.tree().value_or(nullptr), pod.state.total_containers++ == 0);
+      });
+    }
     if (field == "affinity") read_affinity(value, placement);
     if (field == "nodeSelector") {
       value.fields([&](std::string_view key, kube::JsonValue) { placement.selector.emplace_back(key); });
@@ -146,12 +152,22 @@ void read_container_status(kube::JsonValue json, bool init, PodState& state, Exp
   });
 }
 
-void read_pod_status(kube::JsonValue json, PodState& state) {
+void read_pod_addresses(kube::JsonValue json, std::vector<net::Ip>& addresses) {
+  json.items([&](kube::JsonValue item) {
+    with_field(item, "ip", [&](kube::JsonValue text) {
+      if (const auto address = net::Ip::parse(text.text())) addresses.push_back(*address);
+    });
+  });
+}
+
+void read_pod_status(kube::JsonValue json, Pod& pod) {
+  PodState& state = pod.state;
   Explanation own;
   Explanation of_parts;
   Timeline timeline;
   json.fields([&](std::string_view field, kube::JsonValue value) {
     own.read(field, value);
+    if (field == "podIPs") read_pod_addresses(value, pod.addresses);
     if (field == "phase") state.phase = kube::Symbol(value.text());
     if (field == "conditions") {
       value.items([&](kube::JsonValue item) { read_pod_condition(item, state, of_parts, timeline); });
@@ -201,7 +217,7 @@ Pod Pod::decode(kube::JsonValue json) {
   json.fields([&](std::string_view section, kube::JsonValue content) {
     if (section == "metadata") read_pod_metadata(content, pod);
     if (section == "spec") read_pod_spec(content, pod, placement);
-    if (section == "status") read_pod_status(content, pod.state);
+    if (section == "status") read_pod_status(content, pod);
   });
   pod.needs_pool = placement.demands(pod.pool_label());
   return pod;

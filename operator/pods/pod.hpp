@@ -7,6 +7,7 @@
 #include "informer/kube/labels.hpp"
 #include "informer/kube/time.hpp"
 #include "operator/api/object_meta.hpp"
+#include "operator/pods/listeners.hpp"
 
 namespace lbo::pods {
 
@@ -43,6 +44,8 @@ struct Pod : api::ObjectMeta {
   /// Its node selector or affinity demands its load balancer's label.
   bool needs_pool = false;
   PodState state;
+  Listeners listeners;
+  std::vector<net::Ip> addresses;
 
   static Pod decode(kube::JsonValue json);
 

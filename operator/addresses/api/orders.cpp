@@ -55,7 +55,9 @@ Group read_group(const api::Field& field) {
               .active_active = field["activeActive"].flag(),
               .peers = stored::list(field["peers"], read_peer),
               .holders = stored::texts(field["holders"]),
-              .move_to = field["moveTo"].text()};
+              .move_to = field["moveTo"].text(),
+              .since = field["since"].text(),
+              .reason = field["reason"].text()};
   const bool v6 = !group.addresses.empty() && group.addresses.front().is_v6();
   std::erase_if(group.addresses, [&](const Ip& address) { return address.is_v6() != v6; });
   for (Peer& peer : group.peers) {
@@ -72,6 +74,8 @@ boost::json::object group_json(const Group& group) {
   stored::put_list(json, "peers", group.peers, peer_json);
   stored::put_list(json, "holders", group.holders);
   stored::put_text(json, "moveTo", group.move_to);
+  stored::put_text(json, "since", group.since);
+  stored::put_text(json, "reason", group.reason);
   return json;
 }
 
@@ -154,7 +158,8 @@ std::optional<Orders> Orders::parse(std::string text) {
       .communities = stored::texts(field["communities"]),
       .members = stored::list(field["members"], read_member),
       .groups = stored::list(field["groups"], read_group),
-      .conflicts = read_addresses(field["conflicts"])};
+      .conflicts = read_addresses(field["conflicts"]),
+      .spread_over = stored::texts(field["spreadOver"])};
   std::erase_if(orders.groups, [](const Group& group) { return group.addresses.empty(); });
   return orders;
 }
@@ -169,6 +174,7 @@ std::string Orders::serialize() const {
   stored::put_list(json, "members", members, member_json);
   stored::put_list(json, "groups", groups, group_json);
   stored::put_text(json, "conflicts", addresses_text(conflicts));
+  stored::put_list(json, "spreadOver", spread_over);
   return boost::json::serialize(json);
 }
 

@@ -63,6 +63,9 @@ struct Group {
   std::vector<std::string> holders;
   /// The peer that should take the group over, to spread the addresses.
   std::string move_to;
+  /// When `holders` last gained a node, and the `MoveReason`'s name. Agents read neither.
+  std::string since;
+  std::string reason;
 
   [[nodiscard]] const Peer* peer(std::string_view node) const;
   friend bool operator==(const Group&, const Group&) = default;
@@ -93,7 +96,7 @@ struct ProxyCheck {
   friend auto operator<=>(const ProxyCheck&, const ProxyCheck&) = default;
 };
 
-/// What differs between the peers' nodes. Every peer has one.
+/// What differs between nodes. Every peer has one, and so has a member that is no group's peer.
 struct Member {
   std::string node;
   /// The Node's own address, where its end of the tunnel is.
@@ -120,6 +123,8 @@ struct Orders {
   std::vector<Group> groups;
   /// The addresses that another host answers for, as reported. A new holder probes before it announces them.
   std::vector<Ip> conflicts;
+  /// The members that have had their share of the addresses. Agents do not read it.
+  std::vector<std::string> spread_over;
 
   /// What cannot be read is left out. Nothing if the text is no JSON object.
   static std::optional<Orders> parse(std::string text);

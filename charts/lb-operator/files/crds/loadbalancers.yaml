@@ -22,8 +22,9 @@ spec:
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
         - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
         - {name: Proxy, type: string, jsonPath: .spec.proxy.type}
+        - {name: Class, type: string, jsonPath: .status.proxyStatus.ingressClass}
         - {name: Pods, type: integer, jsonPath: .status.proxyStatus.readyReplicas}
-        - {name: Access-IPs, type: string, jsonPath: .status.accessIPs}
+        - {name: Access-IPs, type: string, jsonPath: .status.accessIPsText}
         - {name: Taint, type: string, priority: 1, jsonPath: .spec.nodes.taintEffect}
         - {name: Holder, type: string, priority: 1, jsonPath: .status.providersStatuses.floating.heldBy}
         - {name: Node-Label, type: string, priority: 1, jsonPath: .status.nodeLabel}
@@ -411,20 +412,24 @@ spec:
                           type: array
                           items: {type: string}
                     floating:
-                      description: Addresses that one member holds at a time. Needs the chart's agent.enabled.
+                      description: Addresses that the members answer for. Needs the chart's agent.enabled.
                       type: object
-                      required: [vips]
+                      x-kubernetes-validations:
+                        - rule: has(self.vips) || has(self.services)
+                          message: needs vips, services or both
                       properties:
                         vips:
                           description: Free IPv4 or IPv6 addresses of the members' subnet, within agent.allowedRanges.
                           type: array
                           minItems: 1
-                          maxItems: 64
+                          maxItems: 256
                           items:
                             type: string
                             anyOf: [{format: ipv4}, {format: ipv6}]
                         interface:
-                          description: The members' network interface. By default, the one whose subnet holds the address.
+                          description: >-
+                            The members' network interface, or "default" for the one with the default route. If absent,
+                            the one whose subnet holds the address.
                           type: string
                           maxLength: 15
                           pattern: '^[^/:\s]*$'
@@ -435,9 +440,97 @@ spec:
                           x-kubernetes-validations:
                             - rule: duration(self) >= duration('20ms') && duration(self) <= duration('10s')
                               message: must be a duration from 20ms to 10s
+                        ports:
+                          description: >-
+                            What answers on vips. By default the proxy's traffic ports, or TCP 80 and 443 with no proxy.
+                          type: array
+                          maxItems: 256
+                          items:
+                            type: object
+                            required: [port]
+                            properties:
+                              port: {description: The port on the address., type: integer, minimum: 1, maximum: 65535}
+                              targetPort:
+                                description: The port that the proxy listens on. By default the same.
+                                type: integer
+                                minimum: 1
+                                maximum: 65535
+                              protocol: {description: Default TCP., type: string, enum: [TCP, UDP, SCTP]}
+                        announce:
+                          description: >-
+                            How the network learns of the addresses. Default Layer2. With None they are only given out.
+                          type: string
+                          enum: [Layer2, BGP, None]
+                        haMode:
+                          description: >-
+                            Whether one member takes an address's connections, or all do. Default ActivePassive, and
+                            ActiveActive with BGP.
+                          type: string
+                          enum: [ActivePassive, ActiveActive]
+                        communities:
+                          description: BGP communities for the routes, standard (64512:100) or large (64512:1:100).
+                          type: array
+                          maxItems: 64
+                          items: {type: string, pattern: '^[0-9]{1,10}(:[0-9]{1,10}){1,2}$'}
+                        services:
+                          description: Gives addresses to Services of type LoadBalancer, and serves them.
+                          type: object
+                          required: [addresses]
+                          properties:
+                            addresses:
+                              description: >-
+                                Ranges within agent.allowedRanges, such as 192.0.2.32/27 or 192.0.2.100-192.0.2.120.
+                              type: array
+                              minItems: 1
+                              maxItems: 1024
+                              items: {type: string, maxLength: 100}
+                            default:
+                              description: Also serves Services that have no loadBalancerClass.
+                              type: boolean
+                            autoAssign:
+                              description: >-
+                                Default true. If false, it serves only a Service that asks for this load balancer or for
+                                one of its addresses.
+                              type: boolean
+                            namespaceSelector:
+                              description: The namespaces whose Services may use it. By default all.
+                              type: object
+                              properties:
+                                matchLabels:
+                                  description: Labels that must all have these values.
+                                  type: object
+                                  additionalProperties: {type: string}
+                                matchExpressions:
+                                  description: Requirements that must all be met.
+                                  type: array
+                                  items:
+                                    type: object
+                                    required: [key, operator]
+                                    properties:
+                                      key: {description: The label's key., type: string}
+                                      operator: {description: How it is compared., type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                                      values: {description: For In and NotIn., type: array, items: {type: string}}
+                            selector:
+                              description: The Services that may use it. By default all.
+                              type: object
+                              properties:
+                                matchLabels:
+                                  description: Labels that must all have these values.
+                                  type: object
+                                  additionalProperties: {type: string}
+                                matchExpressions:
+                                  description: Requirements that must all be met.
+                                  type: array
+                                  items:
+                                    type: object
+                                    required: [key, operator]
+                                    properties:
+                                      key: {description: The label's key., type: string}
+                                      operator: {description: How it is compared., type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                                      values: {description: For In and NotIn., type: array, items: {type: string}}
                     ipvsdr:
                       description: >-
-                        Stored whole. With the agent enabled, vip, vips and bind.iface mean the same as in floating.
+                        Stored whole. With the agent enabled, vip, vips, haMode and bind.iface mean the same as in floating.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
@@ -485,7 +578,7 @@ spec:
                 conditions:
                   description: >-
                     NodesReady, ProxyReady and their sum, Ready. ProvidersReady is present with any provider
-                    but external.
+                    but external, and BackupReady while agents hold an address.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -604,6 +697,9 @@ spec:
                   description: The addresses at which clients reach the load balancer.
                   type: array
                   items: {type: string}
+                accessIPsText:
+                  description: The same with commas between them, for kubectl get.
+                  type: string
                 accessible:
                   description: Whether the load balancer can take traffic.
                   type: boolean
@@ -637,7 +733,7 @@ spec:
                           description: The VRRP router ID of the first address.
                           type: integer
                     floating:
-                      description: Who holds each floating address, and the agents' orders.
+                      description: Who holds each floating address, and who could.
                       type: object
                       properties:
                         holders:
@@ -648,9 +744,24 @@ spec:
                             properties:
                               vip: {description: The address., type: string}
                               node: {description: The node that answers for it., type: string}
+                              since: {description: When the node took it., type: string, format: date-time}
+                              reason: {description: "Why, in one word.", type: string}
                         heldBy:
                           description: The holders' names, for kubectl get.
                           type: string
+                        announce:
+                          description: BGP or None; absent for Layer2.
+                          type: string
+                        backups:
+                          description: How many other members could take over, for the address that has the fewest.
+                          type: integer
+                        services:
+                          description: The Services of type LoadBalancer.
+                          type: object
+                          properties:
+                            assigned: {description: How many have an address., type: integer}
+                            available: {description: How many addresses are free., type: integer, format: int64}
+                            pending: {description: How many wait for an address., type: integer}
                         heartbeat:
                           description: The time between adverts.
                           type: string
@@ -677,6 +788,8 @@ spec:
                               vip: {description: The address., type: string}
                               vrid: {description: Its VRRP router ID., type: integer}
                               interface: {description: The interface that the spec names., type: string}
+                              activeActive: {description: Every member that serves takes its connections., type: boolean}
+                              retiring: {description: It is kept only until the addresses in the spec are held., type: boolean}
                               moveTo: {description: The member that is to take it over as its share., type: string}
                               peers:
                                 description: The nodes that take part in its election.

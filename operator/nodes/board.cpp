@@ -113,9 +113,11 @@ void Board::node_changed(const api::Node& before, const api::Node& after) {
     const Ledger none;
     const auto old_ledger = read_ledger(before.ledger);
     const auto new_ledger = read_ledger(after.ledger);
-    for_each_difference((*old_ledger ? **old_ledger : none).label_owners,
-                        (*new_ledger ? **new_ledger : none).label_owners,
-                        [&](const std::string& key) { show_to_readers(key, name, nullptr); });
+    const Ledger& was = *old_ledger ? **old_ledger : none;
+    const Ledger& is = *new_ledger ? **new_ledger : none;
+    const auto reread = [&](const std::string& key) { show_to_readers(key, name, nullptr); };
+    for_each_difference(was.label_owners, is.label_owners, reread);
+    for_each_difference(was.originals.labels, is.originals.labels, reread);
   } else if (!marks_changed) {
     return;
   }

@@ -8,11 +8,14 @@ namespace lbo::nodes {
 std::optional<std::string_view> LabelView::find(std::string_view key) const {
   const auto stored = node_.labels.find(key);
   // Only the owner of a label that is there matters, and most keys that selectors ask for are not.
-  const auto ledger = stored ? read_ledger(node_.ledger) : nullptr;
+  const auto ledger = stored || has_originals(node_.ledger.view()) ? read_ledger(node_.ledger) : nullptr;
   std::string_view owner;
+  std::optional<std::string_view> original;
   if (ledger && *ledger) {
     const auto found = (*ledger)->label_owners.find(key);
     if (found != (*ledger)->label_owners.end()) owner = found->second;
+    const Ledger::Values& originals = (*ledger)->originals.labels;
+    if (const auto first = originals.find(key); first != originals.end()) original = first->second;
   }
   bool ours = !owner.empty() || api::is_reserved(key);
   std::optional<std::string_view> role;
@@ -28,7 +31,7 @@ std::optional<std::string_view> LabelView::find(std::string_view key) const {
     ours = ours || adopts;
   }
   if (role) return role;
-  return ours ? std::nullopt : stored;
+  return ours ? original : stored;
 }
 
 }  // namespace lbo::nodes

@@ -10,8 +10,8 @@
 
 namespace lbo::nodes {
 
-/// A node's labels as one source sees them: those that we do not own, and those of earlier sources. So no
-/// source's choice can depend on its own marks, or on a later source's.
+/// A node's labels as one source sees them: others' values, also where a source has overwritten them, and
+/// those of earlier sources. So no source's choice can depend on its own marks, or on a later source's.
 class LabelView {
  public:
   LabelView(const api::Node& node, std::span<const SourceClaim> earlier) : node_(node), earlier_(earlier) {}

@@ -1,6 +1,7 @@
 #include "operator/nodes/ledger.hpp"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <unordered_map>
 
@@ -14,6 +15,16 @@ namespace {
 /// Of the ledgers' texts. A parsed ledger takes about eight times as much.
 constexpr std::size_t kCachedLedgerBytes = std::size_t{1} << 20;
 constexpr std::size_t kCacheEntryBytes = 512;
+
+struct NamedSection {
+  std::string_view name;
+  Ledger::Section keys;
+  Ledger::Values Ledger::Originals::* originals;
+};
+constexpr std::array<NamedSection, 3> kSections{
+    {{"labels", &Ledger::Entry::labels, &Ledger::Originals::labels},
+     {"taints", &Ledger::Entry::taints, &Ledger::Originals::taints},
+     {"annotations", &Ledger::Entry::annotations, &Ledger::Originals::annotations}}};
 
 bool read_keys(const boost::json::value& json, Ledger::Keys& keys) {
   if (!json.is_array()) return false;
@@ -33,6 +44,19 @@ bool read_entry(const boost::json::value& json, std::int64_t version, Ledger::En
          });
 }
 
+bool read_originals(const boost::json::value& json, Ledger& ledger) {
+  if (!json.is_object()) return false;
+  for (const auto& [name, values] : json.get_object()) {
+    const auto* const section = std::ranges::find(kSections, std::string_view(name), &NamedSection::name);
+    if (section == kSections.end() || !values.is_object()) return false;
+    for (const auto& [key, value] : values.get_object()) {
+      if (!value.is_string() || ledger.owner(section->keys, key).empty()) return false;
+      (ledger.originals.*section->originals).emplace(key, value.get_string());
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 std::expected<Ledger, std::string> Ledger::parse(std::string_view text) {
@@ -49,8 +73,9 @@ std::expected<Ledger, std::string> Ledger::parse(std::string_view text) {
                                        version->get_int64(), kNewestVersion));
   }
   const boost::json::value* const sources = root->if_contains("sources");
-  if (sources == nullptr || !sources->is_object() || root->size() != 2) {
-    return std::unexpected("it must hold a version, a map of sources and nothing else");
+  const boost::json::value* const originals = root->if_contains("originals");
+  if (sources == nullptr || !sources->is_object() || root->size() != (originals != nullptr ? 3 : 2)) {
+    return std::unexpected("it must hold a version, a map of sources, any originals and nothing else");
   }
   for (const auto& [id, stored] : sources->get_object()) {
     Entry entry;
@@ -59,7 +84,13 @@ std::expected<Ledger, std::string> Ledger::parse(std::string_view text) {
     }
     if (entry != Entry()) ledger.sources.emplace(id, std::move(entry));
   }
-  if (version->get_int64() != ledger.version()) return std::unexpected("it has version 2, but no annotation");
+  if (originals != nullptr && !read_originals(*originals, ledger)) {
+    return std::unexpected("its originals are not values of marks that a source owns");
+  }
+  if (version->get_int64() != ledger.version()) {
+    return std::unexpected(std::format("it has version {}, but the content of version {}",
+                                       version->get_int64(), ledger.version()));
+  }
   for (const auto& [id, entry] : ledger.sources) {
     for (const std::string& key : entry.labels) ledger.label_owners.try_emplace(key, id);
   }
@@ -67,6 +98,7 @@ std::expected<Ledger, std::string> Ledger::parse(std::string_view text) {
 }
 
 int Ledger::version() const {
+  if (originals != Originals()) return 3;
   return std::ranges::all_of(sources, [](const auto& source) { return source.second.annotations.empty(); })
              ? 1
              : 2;
@@ -77,12 +109,33 @@ std::string Ledger::to_string() const {
   boost::json::object entries;
   for (const auto& [id, entry] : sources) {
     boost::json::object& json = entries[id].emplace_object();
-    if (!entry.labels.empty()) json["labels"] = boost::json::array(entry.labels.begin(), entry.labels.end());
-    if (!entry.taints.empty()) json["taints"] = boost::json::array(entry.taints.begin(), entry.taints.end());
-    if (entry.annotations.empty()) continue;
-    json["annotations"] = boost::json::array(entry.annotations.begin(), entry.annotations.end());
+    for (const NamedSection& section : kSections) {
+      const Keys& keys = entry.*section.keys;
+      if (!keys.empty()) json[section.name] = boost::json::array(keys.begin(), keys.end());
+    }
   }
-  return boost::json::serialize(boost::json::object{{"version", version()}, {"sources", std::move(entries)}});
+  boost::json::object root{{"version", version()}, {"sources", std::move(entries)}};
+  boost::json::object values;
+  for (const NamedSection& section : kSections) {
+    for (const auto& [key, value] : originals.*section.originals) {
+      boost::json::value& kept = values[section.name];
+      (kept.is_object() ? kept.get_object() : kept.emplace_object())[key] = value;
+    }
+  }
+  if (!values.empty()) root["originals"] = std::move(values);
+  return boost::json::serialize(root);
+}
+
+Ledger::Values& Ledger::originals_in(Section section) {
+  return originals.*std::ranges::find(kSections, section, &NamedSection::keys)->originals;
+}
+
+const Ledger::Values& Ledger::originals_in(Section section) const {
+  return originals.*std::ranges::find(kSections, section, &NamedSection::keys)->originals;
+}
+
+bool has_originals(std::string_view ledger_text) {
+  return ledger_text.starts_with(R"({"version":3,)");
 }
 
 std::string_view Ledger::owner(Section section, std::string_view key) const {

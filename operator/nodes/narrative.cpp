@@ -13,7 +13,7 @@ namespace {
 
 /// Whether the edit puts back what someone else removed or changed.
 bool repairs_drift(const Board& board, const std::string& node, const Edit& edit) {
-  return edit.after && edit.previous_owner == edit.source &&
+  return edit.after && !edit.restores && edit.previous_owner == edit.source &&
          (!edit.before || board.had_landed(node, edit.source));
 }
 
@@ -58,10 +58,10 @@ Narrative narrate(const Board& board, const std::string& node, const Plan& plan)
     for (const std::string& id : plan.sources) parts[id].edits = "ledger updated ";
   }
 
-  const bool only_removes = !plan.edits.empty() && std::ranges::none_of(plan.edits, [](const Edit& edit) {
-    return edit.after.has_value();
+  const bool only_releases = !plan.edits.empty() && std::ranges::none_of(plan.edits, [](const Edit& edit) {
+    return edit.after && !edit.restores;
   });
-  narrative.purpose = only_removes ? Purpose::Release : Purpose::Mark;
+  narrative.purpose = only_releases ? Purpose::Release : Purpose::Mark;
   for (const auto& [id, part] : parts) {
     const std::string text = std::format("{}({})", part.edits, cause_of(board, node, id, part.drift));
     narrative.line += (narrative.line.empty() ? "" : " ") + text;

@@ -6,6 +6,7 @@
 
 #include "informer/pager.hpp"
 #include "operator/api/annotations.hpp"
+#include "operator/nodes/ledger.hpp"
 
 namespace lbo::nodes {
 namespace {
@@ -25,6 +26,24 @@ void apply_taint_edit(std::vector<api::Taint>& taints, const Edit& edit) {
 
 boost::json::value text_or_null(const std::string* text) {
   return text != nullptr ? boost::json::value(*text) : nullptr;
+}
+
+/// Puts the whole values of overwritten annotations in the plan's ledger, since the cache abridges long ones.
+/// If the node has changed meanwhile, the patch fails anyway.
+http::Task<kube::Result<void>> complete_originals(kube::Client& client, const api::Node& node, Plan& plan) {
+  auto reply =
+      co_await client.get({.resource = api::kNodes, .name = node.name}, {.detail = kube::Detail::Metadata});
+  if (!reply) co_return std::unexpected(std::move(reply.error()));
+  const auto live = kube::parse_json(std::move(*reply));
+  if (!live)
+    co_return std::unexpected(kube::Error{.message = "cannot read the node's annotations: " + live.error()});
+  std::vector<std::string> ignored;
+  const api::Field annotations = api::Field(&*live, "", ignored)["metadata"]["annotations"];
+  Ledger ledger = Ledger::parse(plan.ledger.value_or("")).value();
+  for (const std::string& key : plan.unread_originals)
+    ledger.originals.annotations[key] = annotations[key].text();
+  plan.ledger = ledger.to_string();
+  co_return kube::Result<void>();
 }
 
 }  // namespace
@@ -73,8 +92,11 @@ std::string patch_body(const api::Node& node, const Plan& plan) {
   return boost::json::serialize(patch);
 }
 
-http::Task<kube::Result<api::Node>> send_patch(kube::Client& client, const api::Node& node,
-                                               const Plan& plan) {
+http::Task<kube::Result<api::Node>> send_patch(kube::Client& client, const api::Node& node, Plan plan) {
+  if (!plan.unread_originals.empty()) {
+    auto completed = co_await complete_originals(client, node, plan);
+    if (!completed) co_return std::unexpected(std::move(completed.error()));
+  }
   auto reply = informer::decode_reply<api::Node>(
       co_await client.merge_patch({.resource = api::kNodes, .name = node.name}, patch_body(node, plan),
                                   {.detail = kube::Detail::Metadata}));

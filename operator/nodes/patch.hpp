@@ -15,7 +15,7 @@ namespace lbo::nodes {
 [[nodiscard]] std::string patch_body(const api::Node& node, const Plan& plan);
 
 /// Sends the plan, and returns the node as it is now.
-http::Task<kube::Result<api::Node>> send_patch(kube::Client& client, const api::Node& node, const Plan& plan);
+http::Task<kube::Result<api::Node>> send_patch(kube::Client& client, const api::Node& node, Plan plan);
 
 /// The node as the server has it, past any cache.
 http::Task<kube::Result<api::Node>> read_node(kube::Client& client, std::string name);

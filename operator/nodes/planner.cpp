@@ -33,6 +33,8 @@ struct Want {
 struct Slot {
   Value current;
   std::string_view owner;
+  /// What the ledger says was there before any source.
+  Value original;
   /// In the order in which their sources apply.
   std::vector<Want> wants;
 };
@@ -42,6 +44,7 @@ struct Ownership {
   std::string_view source;
   Ledger::Section section;
   std::string_view id;
+  Value original;
 };
 
 /// Nothing if it would be `stored`, as it is on every settled node.
@@ -51,11 +54,15 @@ std::optional<Ledger> ledger_of(const std::vector<Ownership>& owned, const Ledge
     stored_lines += entry.labels.size() + entry.taints.size() + entry.annotations.size();
   const auto is_stored = [&](const Ownership& line) {
     const auto entry = stored.sources.find(line.source);
-    return entry != stored.sources.end() && (entry->second.*line.section).contains(line.id);
+    return entry != stored.sources.end() && (entry->second.*line.section).contains(line.id) &&
+           line.original.has_value() == stored.originals_in(line.section).contains(line.id);
   };
   if (owned.size() == stored_lines && std::ranges::all_of(owned, is_stored)) return std::nullopt;
   Ledger next;
-  for (const auto& [source, section, id] : owned) (next.sources[std::string(source)].*section).emplace(id);
+  for (const auto& [source, section, id, original] : owned) {
+    (next.sources[std::string(source)].*section).emplace(id);
+    if (original) next.originals_in(section).emplace(id, *original);
+  }
   return next;
 }
 
@@ -66,6 +73,7 @@ class Slots {
     for (const auto& [source, entry] : ledger.sources) {
       for (const std::string& id : entry.*section_) set_owner(source, id);
     }
+    for (const auto& [id, value] : ledger.originals_in(section_)) slots_[id].original = value;
   }
 
   void set_owner(std::string_view source, std::string_view id) {
@@ -95,14 +103,18 @@ class Slots {
   void resolve(const Exclusions& excluded, Plan& plan, std::vector<Ownership>& owned) {
     for (auto& [id, slot] : slots_) {
       const std::optional<Want> winner = winner_of(id, slot);
-      auto [change, owner] = outcome_of(id, slot, winner);
+      Outcome outcome = outcome_of(id, slot, winner);
       if (excluded.sources.contains(winner ? winner->source : slot.owner) ||
-          (change && excluded.marks.contains(change->mark()))) {
-        change.reset();
-        owner = slot.owner;
+          (outcome.change && excluded.marks.contains(outcome.change->mark()))) {
+        outcome = {.owner = slot.owner, .original = slot.original};
       }
-      if (change) plan.edits.push_back(std::move(*change));
-      if (!owner.empty()) owned.push_back({owner, section_, id});
+      if (outcome.change) plan.edits.push_back(std::move(*outcome.change));
+      if (!outcome.owner.empty()) {
+        owned.push_back({outcome.owner, section_, id, outcome.original});
+        if (outcome.original != slot.original) plan.sources.emplace_back(outcome.owner);
+      }
+      if (kind_ == Edit::Kind::Annotation && outcome.original && !slot.original)
+        plan.unread_originals.emplace_back(id);
       for (const Want& want : slot.wants) {
         if (!want.value || (winner->value ? want.value == winner->value : is_there(slot, *want.value)))
           continue;
@@ -116,6 +128,7 @@ class Slots {
   struct Outcome {
     std::optional<Edit> change;
     std::string_view owner;
+    Value original;
   };
 
   [[nodiscard]] bool is_there(const Slot& slot, std::string_view value) const {
@@ -143,21 +156,32 @@ class Slots {
   [[nodiscard]] Outcome outcome_of(std::string_view id, const Slot& slot,
                                    const std::optional<Want>& winner) const {
     const bool ours = !slot.owner.empty() || is_reserved(id);
-    if (!winner) {
-      return ours && slot.current ? Outcome{edit(id, slot, {slot.owner, std::nullopt})} : Outcome();
+    if (!winner) return {ours ? release(id, slot) : std::nullopt};
+    if (!winner->value) {
+      // An original needs an owner, or it would be forgotten.
+      const bool owns = slot.owner == winner->source || slot.original;
+      return {.owner = owns ? winner->source : "", .original = slot.original};
     }
-    if (!winner->value) return {.owner = slot.owner == winner->source ? slot.owner : ""};
+    const bool adopted = std::ranges::any_of(
+        slot.wants, [&](const Want& want) { return want.adopts && want.value == winner->value; });
     if (is_there(slot, *winner->value)) {
       // A value that someone else had put there first stays theirs, unless a source adopts it.
-      const bool adopted = std::ranges::any_of(
-          slot.wants, [&](const Want& want) { return want.adopts && want.value == winner->value; });
-      return {.owner = ours || adopted ? winner->source : ""};
+      return {.owner = ours || adopted ? winner->source : "", .original = adopted ? Value() : slot.original};
     }
     // Someone else gave the role its value, as k3s does. It is theirs from now on.
     const bool set_by_other =
         slot.owner.empty() || std::ranges::contains(slot.wants, slot.owner, &Want::source);
     if (winner->is_role && slot.current && set_by_other) return {};
-    return {edit(id, slot, *winner), winner->source};
+    const Value original = ours ? slot.original : slot.current;
+    return {edit(id, slot, *winner), winner->source, adopted ? Value() : original};
+  }
+
+  /// Puts the original back, or removes a mark that had none.
+  [[nodiscard]] std::optional<Edit> release(std::string_view id, const Slot& slot) const {
+    if (slot.original ? is_there(slot, *slot.original) : !slot.current) return std::nullopt;
+    Edit released = edit(id, slot, {slot.owner, slot.original});
+    released.restores = slot.original.has_value();
+    return released;
   }
 
   [[nodiscard]] Edit edit(std::string_view id, const Slot& slot, const Want& want) const {
@@ -257,6 +281,7 @@ Plan plan(const api::Node& node, std::span<const SourceClaim> claims, const Excl
     plan_marks(node, Ledger(), claims, excluded, result);
     std::erase_if(result.edits, [](const Edit& edit) { return edit.before || !api::is_reserved(edit.key); });
     result.adopted.clear();
+    result.unread_originals.clear();
     result.sources.clear();
     result.unreadable_ledger = ledger->error();
   } else if (const auto next = plan_marks(node, **ledger, claims, excluded, result)) {

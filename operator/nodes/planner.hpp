@@ -25,6 +25,8 @@ struct Edit {
   std::string source;
   /// The source that the node's ledger names for it, if any.
   std::string previous_owner;
+  /// It releases the mark, by putting back the value that was there first.
+  bool restores = false;
 
   /// Whether it replaces a value that someone else put there.
   [[nodiscard]] bool overwrites_foreign() const;
@@ -47,6 +49,9 @@ struct Plan {
   std::vector<Edit> edits;
   /// The ledger's new text if it changes; an empty one removes the annotation.
   std::optional<std::string> ledger;
+  /// The annotations whose originals are new in `ledger`. It has them `abridged`, until `send_patch` reads
+  /// them.
+  std::vector<std::string> unread_originals;
   /// The label keys whose Rancher annotations are dropped.
   std::vector<std::string> adopted;
   /// The sources on whose behalf anything is written, sorted.

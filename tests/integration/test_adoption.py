@@ -16,7 +16,6 @@ from helpers import (
     settled_mark,
     taints,
     wait_equal,
-    wait_event,
     wait_taints,
     writes_since,
 )
@@ -94,7 +93,7 @@ def test_only_a_node_with_our_annotation_has_ledger_version_2_and_it_goes_back_t
     edge = node_profile("edge", {"names": ["n1", "n2"]}, labels={"tier": "edge"})
     api.apply(edge)
     operator.settle()
-    add_nodes(api, "n1", "n2", labels={"tier": "edge"}, annotations={LEDGER: stored, KEEP: "false"})
+    add_nodes(api, "n1", "n2", labels={"tier": "edge"}, annotations={LEDGER: stored})
 
     apply_ready(api, node_profile("keep", N1, annotations={KEEP: "true"}))
     assert ledger(api, "n1") == {
@@ -102,7 +101,6 @@ def test_only_a_node_with_our_annotation_has_ledger_version_2_and_it_goes_back_t
         "sources": {**first["sources"], "NodeProfile/keep": {"annotations": [KEEP]}},
     }
     assert ledger(api, "n2") == first
-    assert '"false"' in wait_event(api, "n1", "AnnotationOverwritten")["note"]
 
     api.delete(NODE_PROFILE, "keep")
     wait_equal(lambda: api.get(NODE, "n1")["metadata"]["annotations"], {LEDGER: stored})

@@ -150,18 +150,32 @@ def test_a_value_that_was_there_first_stays_on_release(api, operator):
     assert taints(api, "n1") == ["tier=edge:NoSchedule"]
 
 
-def test_another_value_is_overwritten_owned_and_named_in_an_event(api, operator):
-    add_nodes(api, "n1", labels={"tier": "old-label"}, taints=["tier=old-taint:NoSchedule"])
+@pytest.mark.parametrize("ending", ["deleted while the operator is down", "cleanup", "adopt"])
+def test_an_overwritten_value_is_put_back_unless_it_is_adopted(api, operator, cli, ending):
+    note = {"note": 'a "long" one\n' * 200}
+    add_nodes(api, "n1", labels={"tier": "old-label"}, taints=["tier=old-taint:NoSchedule"], annotations=note)
+    add_nodes(api, "n2")
+    marks = {"labels": {"tier": "edge"}, "taints": ["tier=edge:NoSchedule"], "annotations": {"note": "ours"}}
 
-    apply_ready(api, node_profile("edge", N1, labels={"tier": "edge"}, taints=["tier=edge:NoSchedule"]))
-    assert labels(api, "n1")["tier"] == "edge"
-    assert taints(api, "n1") == ["tier=edge:NoSchedule"]
+    def marks_now():
+        annotations = api.get(NODE, "n1")["metadata"].get("annotations", {})
+        return labels(api, "n1").get("tier"), taints(api, "n1"), annotations
+
+    before = marks_now()
+    apply_ready(api, node_profile("edge", {"names": ["n1", "n2"]}, adopt=ending == "adopt", **marks))
+    assert marks_now()[:2] == ("edge", ["tier=edge:NoSchedule"])
     assert "old-label" in wait_event(api, "n1", "LabelOverwritten")["note"]
     assert "old-taint" in wait_event(api, "n1", "TaintOverwritten")["note"]
+    assert "long" in wait_event(api, "n1", "AnnotationOverwritten")["note"]
+    assert [ledger(api, name)["version"] for name in ("n1", "n2")] == [2 if ending == "adopt" else 3, 2]
 
-    api.delete(NODE_PROFILE, "edge")
-    wait_label(api, "n1", "tier", None)
-    assert taints(api, "n1") == []
+    operator.stop()
+    if ending == "cleanup":
+        assert cli("cleanup").returncode == 0
+    else:
+        api.delete(NODE_PROFILE, "edge")
+        operator.start()
+    wait_equal(marks_now, (None, [], {}) if ending == "adopt" else before)
 
 
 def test_reserved_keys_that_nothing_claims_are_removed_and_lookalikes_stay(api, operator):

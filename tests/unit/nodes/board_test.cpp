@@ -113,7 +113,7 @@ TEST_F(BoardTest, HandEditIsDriftAndANewSpecIsNot) {
   profile("a", R"({"nodes":{"names":["n1"]},"labels":{"given":"2"}})");
   EXPECT_EQ(story().line, "+label given=2 (NodeProfile a)");
   drop("NodeProfile/a");
-  EXPECT_EQ(story().line, "-label given (NodeProfile a is gone)");
+  EXPECT_EQ(story().line, "+label given=yes (NodeProfile a is gone)");
 }
 
 }  // namespace

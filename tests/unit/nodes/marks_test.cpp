@@ -74,6 +74,18 @@ TEST_F(MarksTest, LedgerHasVersionTwoOnlyWhileAnAnnotationIsOwned) {
   EXPECT_FALSE(Ledger::parse(R"({"version":1,"sources":{"a":{"annotations":["k"]}}})"));
 }
 
+TEST_F(MarksTest, AnEarlierSelectorSeesTheValueThatALaterSourceOverwrote) {
+  profile("a", R"({"nodes":{"selector":{"matchLabels":{"rack":"r1"}}},"labels":{"seen":"1"}})");
+  apply("b", R"("labels":{"rack":"r2"})");
+  restart();
+  EXPECT_THAT(converge(), IsEmpty());
+  EXPECT_EQ(node().labels.find("rack"), "r2");
+  EXPECT_TRUE(node().labels.contains("seen"));
+  release("b");
+  EXPECT_EQ(node().labels.find("rack"), "r1");
+  EXPECT_THAT(node().ledger.str(), testing::StartsWith(R"({"version":1,)"));
+}
+
 TEST_F(MarksTest, ExcludedSourceKeepsItsMarksAndItsLedgerEntry) {
   apply("gone", R"("labels":{"old":"1"})");
   drop("NodeProfile/gone");

@@ -30,6 +30,9 @@ struct PlanCase {
 std::vector<PlanCase> label_cases() {
   const Ledger a_owns_k{{{"A", {.labels = {"k"}}}}};
   const Ledger b_owns_k{{{"B", {.labels = {"k"}}}}};
+  const Ledger::Originals was_one{.labels = {{"k", "1"}}};
+  const Ledger a_replaced_one{a_owns_k.sources, was_one};
+  const api::NodeState has_two{.labels = {{"k", "2"}}};
   const Claim one{.labels = {{"k", "1"}}};
   const Claim two{.labels = {{"k", "2"}}};
   const api::NodeState has_one{.labels = {{"k", "1"}}};
@@ -38,7 +41,40 @@ std::vector<PlanCase> label_cases() {
   return {
       {"a missing label is added and owned", {}, {}, {{"A", one}}, {"+label k=1"}, a_owns_k},
       {"the same value, there first, is not owned", has_one, {}, {{"A", one}}, {}, {}},
-      {"another value is overwritten and owned", has_one, {}, {{"A", two}}, {"+label k=2"}, a_owns_k},
+      {"another value is overwritten, and noted", has_one, {}, {{"A", two}}, {"+label k=2"}, a_replaced_one},
+      {"and is put back on release", has_two, a_replaced_one, {}, {"+label k=1"}, {}},
+      {"also if the label has gone", {}, a_replaced_one, {}, {"+label k=1"}, {}},
+      {"with no edit if it is there", has_one, a_replaced_one, {}, {}, {}},
+      {"drift is no original",
+       {.labels = {{"k", "3"}}},
+       a_replaced_one,
+       {{"A", two}},
+       {"+label k=2"},
+       a_replaced_one},
+      {"an original passes on with its key",
+       has_two,
+       a_replaced_one,
+       {{"B", two}},
+       {},
+       {b_owns_k.sources, was_one}},
+      {"a frozen source keeps an original",
+       has_two,
+       a_replaced_one,
+       {{"A", {.frozen = true}}},
+       {},
+       a_replaced_one},
+      {"adopting notes no original",
+       has_one,
+       {},
+       {{"A", {.labels = two.labels, .adopt = true}}},
+       {"+label k=2"},
+       a_owns_k},
+      {"and drops one",
+       has_two,
+       a_replaced_one,
+       {{"A", {.labels = two.labels, .adopt = true}}},
+       {},
+       a_owns_k},
       {"what is not owned stays on release", has_one, {}, {}, {}, {}},
       {"what is owned goes on release", has_one, a_owns_k, {}, {"-label k"}, {}},
       {"an entry for what is gone is dropped", {}, a_owns_k, {}, {}, {}},
@@ -146,9 +182,14 @@ TEST(Planner, Taints) {
 TEST(Planner, UnreadableLedgerAllowsOnlyReservedAdditions) {
   const Claim claim{.labels = {{kOurLabel, "true"}, {"k", "1"}}};
   const std::vector<SourceClaim> claims{{"A", &claim}};
-  for (const char* text : {"{", "[]", R"({"sources":{}})", R"({"version":2,"sources":{}})",
-                           R"({"version":1,"sources":{"A":{"labels":[1]}}})",
-                           R"({"version":1,"sources":{"A":{"annotations":[]}}})"}) {
+  for (const char* text :
+       {"{", "[]", R"({"sources":{}})", R"({"version":2,"sources":{}})", R"({"version":4,"sources":{}})",
+        R"({"version":3,"sources":{"A":{"labels":["k"]}}})",
+        R"({"version":1,"sources":{"A":{"labels":["k"]}},"originals":{"labels":{"k":"1"}}})",
+        R"({"version":3,"sources":{"A":{"labels":["k"]}},"originals":{"labels":{"k":1}}})",
+        R"({"version":3,"sources":{"A":{"labels":["k"]}},"originals":{"taints":{"k":"1"}}})",
+        R"({"version":1,"sources":{"A":{"labels":[1]}}})",
+        R"({"version":1,"sources":{"A":{"annotations":[]}}})"}) {
     const Plan planned =
         plan({{}, {.taints = {dedicated("web.gone")}, .ledger = kube::Symbol(text)}}, claims);
     EXPECT_TRUE(planned.unreadable_ledger) << text;
@@ -167,6 +208,18 @@ TEST(Ledger, VersionOneIsReadAndWritten) {
       {{"HostInventory/racks", {{"rack"}, {}}}, {"NodeProfile/edge", {{"a", "b"}, {"t:NoSchedule"}}}}};
   EXPECT_EQ(Ledger::parse(kStored), ledger);
   EXPECT_EQ(ledger.to_string(), kStored);
+}
+
+TEST(Ledger, VersionThreeIsReadAndWritten) {
+  constexpr std::string_view kStored =
+      R"({"version":3,"sources":{"NodeProfile/edge":{"labels":["a"],"taints":["t:NoSchedule"],"annotations":["n"]}},)"
+      R"("originals":{"labels":{"a":""},"taints":{"t:NoSchedule":"x"},"annotations":{"n":"two\nlines"}}})";
+  const Ledger ledger{
+      {{"NodeProfile/edge", {{"a"}, {"t:NoSchedule"}, {"n"}}}},
+      {.labels = {{"a", ""}}, .taints = {{"t:NoSchedule", "x"}}, .annotations = {{"n", "two\nlines"}}}};
+  EXPECT_EQ(Ledger::parse(kStored), ledger);
+  EXPECT_EQ(ledger.to_string(), kStored);
+  EXPECT_TRUE(has_originals(kStored));
 }
 
 TEST(Patch, HoldsTheVersionTheChangedKeysAndForeignTaintsWhole) {

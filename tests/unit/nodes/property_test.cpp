@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "operator/nodes/label_view.hpp"
 #include "tests/unit/nodes/model_cluster.hpp"
 
 namespace lbo::nodes {
@@ -12,7 +13,8 @@ constexpr unsigned kSeeds = 25;
 constexpr unsigned kModelNodes = 6;
 using Step = std::function<void(ModelCluster&)>;
 
-/// Makes random nodes and sources. Sources set the keys k0 to k2; `zone` and `theirs` are foreign.
+/// Makes random nodes and sources. Sources set the keys k0 to k2, of which nodes come with k0. `zone` and
+/// `theirs` are foreign.
 class Generator {
  public:
   explicit Generator(unsigned seed) : random(seed) {}
@@ -21,10 +23,11 @@ class Generator {
   std::string node_name() { return std::format("n{}", below(kModelNodes)); }
 
   Step node(const std::string& name) {
-    api::Node made{{.name = name},
-                   {.labels = {{api::kHostnameLabel, name}, {"zone", std::to_string(below(2))}},
-                    .taints = {their_taint()},
-                    .ready = true}};
+    api::Node made{
+        {.name = name},
+        {.labels = {{api::kHostnameLabel, name}, {"zone", std::to_string(below(2))}, {"k0", "first"}},
+         .taints = {their_taint()},
+         .ready = true}};
     return [made](ModelCluster& cluster) { cluster.put_node(made); };
   }
 
@@ -152,6 +155,9 @@ TEST(Properties, ForeignMarksSurviveAndPlanningAgainChangesNothing) {
       }
       if (step % 20 != 19) continue;
       cluster.converge();
+      for (const auto& node : cluster.sim->nodes.all()) {
+        ASSERT_EQ(LabelView(*node, {}).find("k0"), "first") << node->ledger.view();
+      }
       cluster.restart();
       ASSERT_THAT(cluster.converge(), testing::IsEmpty()) << "step " << step;
     }

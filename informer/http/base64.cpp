@@ -1,40 +1,36 @@
 #include "informer/http/base64.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include <memory>
 
 #include <openssl/evp.h>
 
+// OpenSSL's codec, because Beast's is a private detail of that library.
 namespace informer::http {
 
-namespace {
-
-// OpenSSL's codec, because Beast's is a private detail of that library.
-std::string transcode(int (*codec)(unsigned char*, const unsigned char*, int), std::string_view input) {
-  std::string output((input.size() + 2) / 3 * 4 + 1, '\0');
-  const int size =
-      codec(reinterpret_cast<unsigned char*>(output.data()),
-            reinterpret_cast<const unsigned char*>(input.data()), static_cast<int>(input.size()));
-  output.resize(std::max(size, 0));
-  return output;
-}
-
-}  // namespace
-
 std::string base64_encode(std::string_view bytes) {
-  return transcode(EVP_EncodeBlock, bytes);
+  std::string text(EVP_ENCODE_LENGTH(bytes.size()), '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
 }
 
 std::optional<std::string> base64_decode(std::string_view text) {
-  std::string compact(text);
-  std::erase_if(compact, [](unsigned char c) { return std::isspace(c) != 0; });
-  if (compact.empty()) return compact;
-  // OpenSSL takes `=` anywhere, and decodes it as zero bits.
-  const std::size_t padding = compact.size() - std::min(compact.find('='), compact.size());
-  if (padding > 2 || (padding > 0 && !compact.ends_with('='))) return std::nullopt;
-  std::string bytes = transcode(EVP_DecodeBlock, compact);
-  if (bytes.size() * 4 != compact.size() * 3) return std::nullopt;
-  bytes.resize(bytes.size() - padding);
+  const std::unique_ptr<EVP_ENCODE_CTX, decltype(&EVP_ENCODE_CTX_free)> decoder(EVP_ENCODE_CTX_new(),
+                                                                                EVP_ENCODE_CTX_free);
+  // OpenSSL takes a hyphen for the end of a PEM block, and ignores the rest.
+  if (!decoder || text.contains('-')) return std::nullopt;
+  EVP_DecodeInit(decoder.get());
+  std::string bytes(EVP_DECODE_LENGTH(text.size()), '\0');
+  auto* const output = reinterpret_cast<unsigned char*>(bytes.data());
+  int size = 0;
+  int last = 0;
+  if (EVP_DecodeUpdate(decoder.get(), output, &size, reinterpret_cast<const unsigned char*>(text.data()),
+                       static_cast<int>(text.size())) < 0 ||
+      EVP_DecodeFinal(decoder.get(), output + size, &last) < 0) {
+    return std::nullopt;
+  }
+  bytes.resize(size + last);
   return bytes;
 }
 

@@ -6,8 +6,8 @@
 #include <span>
 
 #include <rapidjson/encodedstream.h>
+#include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
-#include <simdutf.h>
 
 #include "informer/http/text.hpp"
 #include "operator/inventory/document/refusal.hpp"
@@ -58,6 +58,33 @@ std::string rejoined(std::string_view text, char joint, std::size_t (*separator)
   return result;
 }
 
+/// A RapidJSON output stream.
+struct StringSink {
+  using Ch = char;
+  std::string text;
+  void Put(char byte) { text += byte; }  // NOLINT(readability-identifier-naming)
+};
+
+/// RapidJSON knows UTF-16 with or without a byte order mark. Anything else is left as it is, and so is UTF-16
+/// that was cut within a unit.
+std::string to_utf8(std::string bytes) {
+  namespace rj = rapidjson;
+  rj::MemoryStream memory(bytes.data(), bytes.size());
+  rj::AutoUTFInputStream<unsigned, rj::MemoryStream> input(memory);
+  if ((input.GetType() != rj::kUTF16LE && input.GetType() != rj::kUTF16BE) || bytes.size() % 2 != 0)
+    return bytes;
+  StringSink output;
+  while (input.Peek() != 0 || memory.src_ != memory.end_) {
+    const char* const next_unit = memory.src_;
+    if (rj::Transcoder<rj::AutoUTF<unsigned>, rj::UTF8<>>::Transcode(input, output)) continue;
+    // Half a surrogate pair must not take the next unit with it, which may be a delimiter.
+    output.text += "\uFFFD";
+    memory.src_ = next_unit;
+    input.Take();
+  }
+  return std::move(output.text);
+}
+
 void unify_line_ends(std::string& text) {
   std::size_t size = 0;
   char previous = 0;
@@ -87,20 +114,7 @@ void check_content(std::string_view text) {
 }  // namespace
 
 std::string decode_text(std::string bytes) {
-  // RapidJSON names the encoding, as simdutf takes UTF-16 with no byte order mark for UTF-8.
-  rapidjson::MemoryStream stream(bytes.data(), bytes.size());
-  const rapidjson::UTFType encoding =
-      rapidjson::AutoUTFInputStream<unsigned, decltype(stream)>(stream).GetType();
-  const bool little = encoding == rapidjson::kUTF16LE;
-  if ((little || encoding == rapidjson::kUTF16BE) && bytes.size() % 2 == 0) {
-    const std::span units(reinterpret_cast<const char16_t*>(bytes.data()), bytes.size() / 2);
-    std::string text;
-    text.resize_and_overwrite(3 * units.size(), [&](char* out, std::size_t) {
-      return little ? simdutf::convert_utf16le_to_utf8_with_replacement(units.data(), units.size(), out)
-                    : simdutf::convert_utf16be_to_utf8_with_replacement(units.data(), units.size(), out);
-    });
-    bytes = std::move(text);
-  }
+  bytes = to_utf8(std::move(bytes));
   std::string_view rest = bytes;
   while (const std::size_t mark = leading(rest, kByteOrderMarks)) {
     rest.remove_prefix(mark);

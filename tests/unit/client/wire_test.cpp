@@ -117,6 +117,10 @@ TEST(Base64, RoundTripsAndRefusesOtherText) {
   for (const std::string bytes : {"", "a", "ab", "abc", "\xff\xfe\xfd\xfc"}) {
     EXPECT_EQ(base64_decode(base64_encode(bytes) + "\n"), bytes);
   }
+  for (std::size_t size = 40; size < 100; ++size) {
+    const std::string bytes(size, '\0');
+    EXPECT_EQ(base64_decode(base64_encode(bytes).insert(size / 2, "\r\n ")), bytes);
+  }
   for (const char* text : {"YQ", "Y===", "YQ=a", "YQ==YQ==", "a*bc", "YWJj----"}) {
     EXPECT_FALSE(base64_decode(text)) << text;
   }

@@ -1,3 +1,4 @@
+#include "operator/inventory/document/text.hpp"
 #include "tests/unit/inventory/support.hpp"
 
 namespace lbo::inventory {
@@ -51,6 +52,15 @@ TEST(Csv, Utf16IsReadInBothOrdersWithOrWithoutAMark) {
     EXPECT_EQ(csv(big), kTwoHosts);
     EXPECT_THAT(csv(little.substr(0, little.size() - 1)), refused_for("cut off"));
   }
+}
+
+TEST(Csv, Utf16KeepsWholePairsAndHalfAPairSpoilsOnlyItself) {
+  const auto decoded = [](std::u16string_view units) {
+    return document::decode_text(std::string(reinterpret_cast<const char*>(units.data()), 2 * units.size()));
+  };
+  EXPECT_EQ(decoded(u"a,\xD83D,\xDE00\n\U0001F5C4"), "a,\uFFFD,\uFFFD\n\U0001F5C4");
+  EXPECT_EQ(decoded(u"ab\xD83D"), "ab\uFFFD");
+  EXPECT_EQ(decoded(std::u16string_view(u"ab\0c", 4)), std::string_view("ab\0c", 4));
 }
 
 TEST(Csv, AByteThatIsNotUtf8NeverLeavesAValidValueBehind) {

@@ -97,14 +97,38 @@ void collect_objects(boost::json::value document, const YAML::Mark& at,
   }
 }
 
+bool is_kustomization_file(const std::filesystem::path& path) {
+  constexpr std::array kNames{"kustomization.yaml", "kustomization.yml", "Kustomization"};
+  return std::ranges::contains(kNames, path.filename().string());
+}
+
+/// Flux's kind of the same name is in another group, and is an ordinary object.
+bool is_kustomization(const boost::json::object& object) {
+  const boost::json::value* const version = object.if_contains("apiVersion");
+  if (version == nullptr) return object.at("kind") == "Kustomization";
+  return version->is_string() && version->get_string().starts_with("kustomize.config.k8s.io/");
+}
+
+/// A base and its patches, read as plain files, are not what Kustomize would apply.
+std::unexpected<std::string> refuse_kustomization(const std::filesystem::path& file) {
+  return std::unexpected(std::format(
+      "{} is a Kustomization, which plan does not build; use: kubectl kustomize {} | lb-operator plan -f -",
+      file == "-" ? "standard input" : file.string(),
+      file == "-"              ? "FOLDER"
+      : file.has_parent_path() ? file.parent_path().string()
+                               : "."));
+}
+
 std::expected<void, std::string> read_manifest_file(const std::string& path, Manifests& into) {
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
   if (!file) return std::unexpected(std::format("{}: {}", path, std::strerror(errno)));
+  if (is_kustomization_file(path)) return refuse_kustomization(path);
   std::ostringstream bytes;
   bytes << (path == "-" ? std::cin.rdbuf() : file.rdbuf());
   const auto objects = parse_manifests(inventory::document::decode_text(std::move(bytes).str()));
   if (!objects) return std::unexpected(std::format("{}: {}", path, objects.error()));
+  if (std::ranges::any_of(*objects, is_kustomization)) return refuse_kustomization(path);
   into.objects.append_range(*objects);
   return {};
 }
@@ -118,6 +142,10 @@ std::expected<void, std::string> read_manifest_folder(const std::string& path, b
   const std::set<std::filesystem::directory_entry> entries(std::from_range,
                                                            std::filesystem::directory_iterator(path, error));
   if (error) return std::unexpected(std::format("{}: {}", path, error.message()));
+  // First, since a patch beside it may be no manifest at all.
+  if (const auto found = std::ranges::find_if(entries, is_kustomization_file); found != entries.end()) {
+    return refuse_kustomization(*found);
+  }
   for (const std::filesystem::directory_entry& entry : entries) {
     std::expected<void, std::string> read;
     if (!entry.is_directory(error)) {

@@ -21,6 +21,7 @@ struct Manifests {
 };
 
 /// From a file, a folder's .yaml, .yml and .json files, or standard input for `-`. The error names the file.
+/// A Kustomization is an error.
 [[nodiscard]] std::expected<Manifests, std::string> read_manifests(const std::string& path, bool recursive);
 
 /// The string at a JSON pointer, or empty.

@@ -3,41 +3,57 @@
 #include <iostream>
 #include <ranges>
 
+#include "informer/pager.hpp"
 #include "operator/api/text.hpp"
 #include "operator/cli/commands.hpp"
+#include "operator/cli/export_writers.hpp"
 #include "operator/cli/exported_profiles.hpp"
 #include "operator/cli/output.hpp"
 #include "operator/cli/snapshot.hpp"
-#include "operator/cli/well_known.hpp"
 
 namespace lbo::cli {
 namespace {
 
-/// Adds the marks that no controller, and no source of ours, has a say in.
-void add_hand_made(const api::Node& node, const nodes::Ledger& ledger,
-                   std::span<const nodes::SourceClaim> claims, NodesByMark& marks) {
-  const auto is_controlled = [](std::string_view key) { return api::is_reserved(key) || is_well_known(key); };
+/// The marks that are left out, as `label KEY` or `taint KEY`, by the reason.
+using LeftOut = std::map<std::string, std::set<std::string>>;
+
+/// Sorts the marks that no source of ours has a say in into those that people set, and the others.
+void add_hand_made(const api::Node& node, const NodeWriters& writers, const nodes::Ledger& ledger,
+                   std::span<const nodes::SourceClaim> claims, NodesByMark& marks, LeftOut& left_out) {
   for (const auto& [key, value] : node.labels) {
     const auto wants = [&](const nodes::SourceClaim& by) {
       return by.claim->labels.contains(key.view()) ||
              std::ranges::contains(by.claim->kept_labels, key.view());
     };
-    if (is_controlled(key.view()) || std::ranges::contains(node.rancher_labels, key)) continue;
-    if (!ledger.owner(&nodes::Ledger::Entry::labels, key.view()).empty() ||
-        std::ranges::any_of(claims, wants))
+    if (api::is_reserved(key.view()) || !ledger.owner(&nodes::Ledger::Entry::labels, key.view()).empty() ||
+        std::ranges::any_of(claims, wants)) {
       continue;
+    }
+    const std::optional<std::string> why_not = std::ranges::contains(node.rancher_labels, key)
+                                                   ? "Rancher's agent set them"
+                                                   : writers.why_not_label(key.view());
     const bool is_role = key.view().starts_with(api::kRoleLabelPrefix) && value.empty();
-    marks[{is_role ? Mark::Kind::Role : Mark::Kind::Label, key.str(), value.str()}].insert(node.name);
+    if (why_not) {
+      left_out[*why_not].insert("label " + key.str());
+    } else {
+      marks[{is_role ? Mark::Kind::Role : Mark::Kind::Label, key.str(), value.str()}].insert(node.name);
+    }
   }
   for (const api::Taint& taint : node.taints) {
     const auto wants = [&](const nodes::SourceClaim& by) {
       return std::ranges::contains(by.claim->taints, taint.id(), &api::Taint::id);
     };
-    if (is_controlled(taint.key.view()) || taint.problem()) continue;
-    if (!ledger.owner(&nodes::Ledger::Entry::taints, taint.id()).empty() ||
-        std::ranges::any_of(claims, wants))
+    if (api::is_reserved(taint.key.view()) ||
+        !ledger.owner(&nodes::Ledger::Entry::taints, taint.id()).empty() ||
+        std::ranges::any_of(claims, wants)) {
       continue;
-    marks[{Mark::Kind::Taint, taint.key.str(), taint.value.str(), taint.effect.str()}].insert(node.name);
+    }
+    if (const auto why_not =
+            writers.why_not_taint(taint.key.view()).or_else([&] { return taint.problem(); })) {
+      left_out[*why_not].insert("taint " + taint.key.str());
+    } else {
+      marks[{Mark::Kind::Taint, taint.key.str(), taint.value.str(), taint.effect.str()}].insert(node.name);
+    }
   }
 }
 
@@ -48,15 +64,27 @@ http::Task<int> run_export(kube::Client& client, const Options& options) {
   if (!taken) co_return fail(taken.error());
   const Snapshot& snapshot = **taken;
 
+  const auto listed =
+      co_await informer::list_all<NodeWriters>(client, {.target = {api::kNodes},
+                                                        .query = {.detail = kube::Detail::Metadata},
+                                                        .page_size = api::kNodePageSize});
+  if (!listed) co_return fail(listed.error().message);
+
   NodesByMark marks;
-  for (const auto& node : snapshot.nodes.all()) {
-    if (!options.selector.matches(node->labels)) continue;
+  LeftOut left_out;
+  for (const auto& writers : *listed) {
+    const auto node = snapshot.nodes.find(writers->name);
+    if (!node || !options.selector.matches(node->labels)) continue;
     if (const auto ledger = nodes::read_ledger(node->ledger); *ledger) {
-      add_hand_made(*node, **ledger, snapshot.board.claims_on(node->name), marks);
+      add_hand_made(*node, *writers, **ledger, snapshot.board.claims_on(node->name), marks, left_out);
     } else {
       print_warning(std::format("node {} is left out: cannot read the annotation {}: {}", node->name,
                                 api::kLedgerAnnotation, ledger->error()));
     }
+  }
+  for (const auto& [why, names] : left_out) {
+    print_warning(std::format("left out, since {}: {}", why,
+                              api::sample_of({names.begin(), names.end()}, ", ", names.size())));
   }
   if (marks.empty()) print_warning("found no label or taint that was set by hand");
 

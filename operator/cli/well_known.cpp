@@ -85,4 +85,23 @@ bool is_well_known(std::string_view key) {
          std::ranges::none_of(kAdministratorDomains, covers);
 }
 
+bool is_always_managed_label(std::string_view key) {
+  constexpr auto kKeys =
+      std::to_array<std::string_view>({"kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch",
+                                       "beta.kubernetes.io/os", "beta.kubernetes.io/arch"});
+  return std::ranges::contains(kKeys, key);
+}
+
+bool is_always_managed_taint(std::string_view key) {
+  constexpr auto kStarts = std::to_array<std::string_view>(
+      {"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cluster.x-k8s.io/",
+       "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master",
+       "ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "karpenter.sh/",
+       "node.cilium.io/", "weave.works/kured", "cloud.google.com/impending-node-termination",
+       "nvidia.com/gpu-driver-upgrade"});
+  // Storage and network plugins take such a taint off once they run on the node.
+  return key.ends_with("not-ready") ||
+         std::ranges::any_of(kStarts, [&](std::string_view start) { return key.starts_with(start); });
+}
+
 }  // namespace lbo::cli

@@ -82,6 +82,22 @@ def test_it_groups_what_people_set_and_applying_it_changes_no_mark(cluster, api,
     assert labels(api, "10") == {"kubernetes.io/hostname": "10", "ssd": "yes", **WELL_KNOWN}
 
 
+def test_it_goes_by_who_wrote_a_mark_and_names_what_it_leaves_out(cluster, api, cli):
+    passing = "node.cilium.io/agent-not-ready"
+    add_nodes(api, "a", labels=WELL_KNOWN, taints=[f"{passing}:NoSchedule"])
+    by_hand = {"svccontroller.k3s.cattle.io/enablelb": "true", "topology.kubernetes.io/zone": "north"}
+    cluster.kubectl("label", "node", "a", *map("=".join, by_hand.items()))
+    cluster.kubectl("taint", "node", "a", "nvidia.com/gpu=present:NoSchedule")
+    cluster.kubectl("label", "node", "a", "acme.example/firmware=7", "--field-manager=acme-operator")
+
+    result = cli("export", "--namespace", "lb-system")
+
+    (spec,) = specs(result.stdout).values()
+    assert (spec["labels"], spec["taints"]) == (by_hand, [taint("nvidia.com/gpu=present:NoSchedule")])
+    assert "acme-operator wrote them: label acme.example/firmware" in result.stderr
+    assert [key for key in (*WELL_KNOWN, passing) if key not in result.stderr] == []
+
+
 def test_its_names_neither_replace_a_profile_nor_hide_a_label_from_one(
     cluster, api, operator, export, tmp_path
 ):

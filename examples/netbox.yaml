@@ -7,7 +7,6 @@ metadata:
 spec:
   source:
     http:
-      # For virtual machines, /api/virtualization/virtual-machines/. For Nautobot 2, add depth=1.
       url: https://netbox.example.com/api/dcim/devices/?role=k8s-node&exclude=config_context
       tokenSecretRef: {name: netbox, key: token}
   format: netbox

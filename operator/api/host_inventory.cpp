@@ -81,7 +81,13 @@ InventoryFields::Label read_mapped_label(const std::string& key, const Field& pa
 InventoryFields read_inventory_fields(const Field& field, std::string_view format) {
   InventoryFields fields;
   if (format == "netbox") {
-    fields = {.hostname = "name", .items = "results", .next = "next", .total = "count", .id = "id"};
+    fields = {.hostname = "name",
+              .items = "results",
+              .next = "next",
+              .total = "count",
+              .id = "id",
+              .next_is_query = true,
+              .has_choices = true};
   }
   for (const auto& [name, place] : {std::pair("hostname", &fields.hostname),
                                     std::pair("items", &fields.items), std::pair("next", &fields.next)}) {

@@ -7,6 +7,7 @@
 
 #include "informer/http/proxy.hpp"
 #include "informer/http/text.hpp"
+#include "operator/inventory/bad_request.hpp"
 #include "operator/inventory/document/reader.hpp"
 #include "operator/inventory/gzip.hpp"
 
@@ -67,7 +68,8 @@ http::Task<Fetched> HttpFetcher::first_page() {
 http::Task<Bytes> HttpFetcher::next_page(std::string link) {
   // That one page is unchanged says nothing about the others.
   validator_.reset();
-  const auto hop = read_.latest.linked(link, first_.origin);
+  const auto hop =
+      options_.next_is_query ? first_.with_query_of(link) : read_.latest.linked(link, first_.origin);
   if (!hop) co_return std::unexpected(failure(first_, hop.error()));
   const auto now = std::chrono::steady_clock::now();
   if (now - read_.started > kLongestRead) {
@@ -168,8 +170,13 @@ http::Task<std::expected<http::Response, std::string>> HttpFetcher::get(const Ho
 Fetched HttpFetcher::conclude(const Hop& hop, http::Response response) {
   if (response.status == 304 && revalidates(hop)) return std::nullopt;
   if (response.status != 200 && response.status != 203) {
+    const std::string cause =
+        response.status == 400
+            ? bad_request_cause(std::move(response.body), {first_.target, hop.target}, read_.authorization)
+            : "";
     return std::unexpected(
-        failure(hop, std::format("HTTP status {}; {}", response.status, remedy_for(response.status, hop))));
+        failure(hop, std::format("HTTP status {}{}; {}", response.status,
+                                 cause.empty() ? "" : " (" + cause + ")", remedy_for(response.status, hop))));
   }
   const bool shows_its_end = options_.has_end_marker || is_gzip(response.body) || states_its_length(response);
   if (!shows_its_end && !ends_its_last_line(response.body)) {

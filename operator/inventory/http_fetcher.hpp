@@ -21,6 +21,8 @@ class HttpFetcher final : public PageSource {
     std::string accept;
     /// Whether the format shows by itself that a document was cut off.
     bool has_end_marker = false;
+    /// As in `InventoryFields`.
+    bool next_is_query = false;
   };
 
   HttpFetcher(KeyReader keys, api::HttpSource source, Options options);

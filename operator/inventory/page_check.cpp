@@ -13,11 +13,11 @@ std::optional<std::string> PageCheck::add(const document::Page& page) {
     return std::format(
         "the next link of page {} leads back to an earlier page, in a loop; correct the server", pages_);
   }
-  if (auto problem = counted_ ? check_total(page) : std::nullopt) return problem;
+  if (auto problem = counted_ && (total_ || !page.total_is_null) ? check_total(page) : std::nullopt)
+    return problem;
   if (std::ranges::any_of(page.identities, [this](std::size_t id) { return identities_.contains(id); })) {
     return "a host is on two pages, so the list changed while it was read, or its order is not stable; if "
-           "this "
-           "lasts, add ordering=id to the URL";
+           "this lasts, add ordering=id to the URL, or sort=id for Nautobot";
   }
   identities_.insert(page.identities.begin(), page.identities.end());
   if (!page.next.empty() && pages_ == kMaxPages) {

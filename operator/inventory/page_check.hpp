@@ -16,7 +16,8 @@ inline constexpr std::size_t kMaxPages = 2'000;
 /// shifts, and a host that falls between the pages would lose its labels.
 class PageCheck {
  public:
-  /// `counted`: each page must say how many entries there are in all.
+  /// `counted`: each page must say how many entries there are in all, or all must give null for that. Paging
+  /// by cursor has no count, and needs none, as an edit does not shift its pages.
   explicit PageCheck(bool counted) : counted_(counted) {}
 
   /// Why the read cannot be used, if this page shows that.

@@ -53,7 +53,8 @@ std::unique_ptr<PageSource> make_page_source(KeyReader keys, const api::HostInve
       std::move(keys), std::get<api::HttpSource>(inventory.source),
       HttpFetcher::Options{.timeout = timeout,
                            .accept = accepted_types(inventory),
-                           .has_end_marker = inventory.format != "csv" && inventory.format != "yaml"});
+                           .has_end_marker = inventory.format != "csv" && inventory.format != "yaml",
+                           .next_is_query = inventory.fields.next_is_query});
 }
 
 }  // namespace lbo::inventory

@@ -62,4 +62,12 @@ std::expected<Hop, std::string> Hop::linked(std::string_view link, std::string_v
   return std::move(*next);
 }
 
+std::expected<Hop, std::string> Hop::with_query_of(std::string_view link) const {
+  const auto reference = urls::parse_uri_reference(link);
+  if (!reference || reference->encoded_query().empty()) {
+    return std::unexpected("its next link is not a URL with a query; correct the server, or spec.format");
+  }
+  return linked("?" + std::string(reference->encoded_query()), origin);
+}
+
 }  // namespace lbo::inventory

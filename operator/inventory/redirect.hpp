@@ -21,6 +21,8 @@ struct Hop {
   [[nodiscard]] std::expected<Hop, std::string> redirected(std::string_view location) const;
   /// Where the link to the next page leads, which must be at `home`, the origin of the inventory's URL.
   [[nodiscard]] std::expected<Hop, std::string> linked(std::string_view link, std::string_view home) const;
+  /// This URL with the query of the link to the next page. The rest of the link is ignored.
+  [[nodiscard]] std::expected<Hop, std::string> with_query_of(std::string_view link) const;
 
   friend bool operator==(const Hop&, const Hop&) = default;
 };

@@ -4,8 +4,9 @@ import gzip
 import json
 
 import pytest
+import yaml
 
-from hack.cluster import eventually
+from hack.cluster import ROOT, eventually
 from hack.cluster.api import ApiError
 
 from helpers import add_nodes, apply_ready, labels, status, wait_condition
@@ -107,7 +108,11 @@ def test_a_paged_read_counts_whole_or_not_at_all(cluster, api, operator, server)
             (page(3, None, moved, device(3, "c")), "count changed from 2 to 3"),
             (page(2, None), "the pages hold 1"),
             (page(2, None, device(1, "a", "r1")), "on two pages"),
-            (page(2, elsewhere.url, moved), f"another origin, {elsewhere.origin}"),
+            (page(2, elsewhere.url, moved), "not a URL with a query"),
+            (
+                Reply('{"offset": ["hunter2 is not a number"]}', status=400),
+                "400 (offset: ... is not a number)",
+            ),
             (Reply(gzip.compress(whole)[:-4]), "gzip data is damaged or cut off"),
             # Alone, this page would be just within the limit.
             (Reply(gzip.compress(whole.ljust(32 << 20))), "32 MiB"),
@@ -119,6 +124,60 @@ def test_a_paged_read_counts_whole_or_not_at_all(cluster, api, operator, server)
 
     serve_two_pages(server, "r3")
     wait_racks(api, {"a": "r1", "b": "r3"})
+
+
+def test_cursor_pages_behind_a_proxy_are_asked_of_the_configured_url(api, operator, server):
+    add_nodes(api, "a", "b")
+    with WebServer() as inner:
+        server.replies["/hosts"] = page(
+            None, f"{inner.origin}/api/dcim/devices/?start=2", device(1, "a", "r1")
+        )
+        server.replies["/hosts?start=2"] = page(None, None, device(2, "b", "r2"))
+        apply_ready(api, netbox(server))
+        assert inner.requests == []
+    assert racks(api) == {"a": "r1", "b": "r2"}
+
+
+# The fields that each server's serializer gives, and for Nautobot the parameters that are no filter.
+RECIPES = {
+    "netbox": (device(1, "a", "Rack 1", ["gpu"]), {"example.com/rack": "rack-1"}),
+    "netbox-vms": (
+        {key: value for key, value in device(1, "a", tags=["gpu"]).items() if key != "rack"}
+        | {"cluster": {"id": 1, "name": "Proxmox 1"}},
+        {"example.com/cluster": "proxmox-1"},
+    ),
+    "nautobot": (
+        {
+            "id": "6b1f",
+            "name": "a",
+            "rack": {"id": "91c2", "name": "Rack 1"},
+            "location": {"id": "07aa", "name": "ams1"},
+            "tags": [{"id": "5d3e", "name": "gpu"}],
+        },
+        {"example.com/rack": "rack-1"},
+    ),
+}
+NAUTOBOT_PARAMETERS = {"role", "depth", "limit", "sort"}
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_recipe_reads_what_its_server_gives(api, operator, server, name):
+    host, expected = RECIPES[name]
+    add_nodes(api, "a")
+    recipe = yaml.safe_load((ROOT / f"examples/{name}.yaml").read_text())
+    query = recipe["spec"]["source"]["http"]["url"].partition("?")[2]
+    assert name != "nautobot" or {one.partition("=")[0] for one in query.split("&")} <= NAUTOBOT_PARAMETERS
+    recipe["spec"]["source"]["http"] = {"url": f"{server.url}?{query}"}
+    server.replies["/hosts"] = page(1, None, host)
+
+    apply_ready(api, recipe)
+
+    common = {
+        "kubernetes.io/hostname": "a",
+        "topology.kubernetes.io/zone": "ams1",
+        "example.com/tag-gpu": "true",
+    }
+    assert labels(api, "a") == common | expected
 
 
 def test_an_unchanged_first_page_does_not_hide_a_change_to_the_second(api, operator, server):

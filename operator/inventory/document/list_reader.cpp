@@ -66,6 +66,7 @@ const Value& ListReader::text(std::string_view text) {
 }
 
 const Value& ListReader::null() {
+  if (!open_.empty() && is_at(mapping_.fields().total)) page_.total_is_null = true;
   // YAML has an empty document on either side of a spare `---`.
   return open_.empty() ? latest_ = {} : put({});
 }

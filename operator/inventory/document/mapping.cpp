@@ -32,6 +32,16 @@ std::optional<Member> first_step(const std::vector<Member>& members, std::string
   return best;
 }
 
+/// The `value` of a map that holds only that and a `label`; null for anything else.
+const Value* value_of_choice(const Value& choice) {
+  if (choice.kind != Value::Kind::Map) return nullptr;
+  const std::vector<Member> members = members_of(choice);
+  const auto value = std::ranges::find(members, "value", &Member::key);
+  const bool is_choice =
+      members.size() == 2 && value != members.end() && std::ranges::contains(members, "label", &Member::key);
+  return is_choice ? value->value : nullptr;
+}
+
 /// For a document that names the keys itself, in a map named `labels`.
 void add_own_labels(Entry& entry, const Value& host) {
   const std::vector<Member> members = members_of(host);
@@ -107,7 +117,8 @@ std::string_view Mapping::id_of(const Value& host) const {
   return id ? std::string_view(id->value->text) : std::string_view();
 }
 
-void Mapping::follow(const Value& value, std::string_view path, std::string_view place, Lookup& lookup) {
+void Mapping::follow(const Value& value, std::string_view path, std::string_view place,
+                     Lookup& lookup) const {
   if (value.kind == Value::Kind::List) {
     lookup.through_list = true;
     // An empty list at the end of the path is there all the same.
@@ -115,6 +126,10 @@ void Mapping::follow(const Value& value, std::string_view path, std::string_view
     if (path.empty() && value.items.empty()) lookup.values.push_back(&kNull);
     for (const Value& item : value.items) follow(item, path, place, lookup);
   } else if (path.empty()) {
+    const Value* const chosen = fields_.has_choices ? value_of_choice(value) : nullptr;
+    lookup.values.push_back(chosen != nullptr ? chosen : &value);
+  } else if (fields_.has_choices && value.kind == Value::Kind::Text && equal_in_any_case(path, "value")) {
+    // Before 4.7, NetBox gives a custom field's choice as the bare value.
     lookup.values.push_back(&value);
   } else if (const auto step = first_step(members_of(value), path, place)) {
     follow(*step->value, path.substr(std::min(path.size(), step->key.size() + 1)), place, lookup);

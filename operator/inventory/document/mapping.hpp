@@ -45,7 +45,7 @@ class Mapping {
     std::string first_miss;
   };
 
-  static void follow(const Value& value, std::string_view path, std::string_view place, Lookup& lookup);
+  void follow(const Value& value, std::string_view path, std::string_view place, Lookup& lookup) const;
   Lookup find(const Value& host, const std::string& path, std::string_view place);
   void add_label(Entry& entry, const Value& host, const api::InventoryFields::Label& label);
 

@@ -12,6 +12,8 @@ struct Page {
   std::string next;
   /// How many entries all pages are said to hold, as written. Empty if the page does not say.
   std::string total;
+  /// It gives null for that, as NetBox does when it pages by cursor.
+  bool total_is_null = false;
   /// How many this page holds, usable or not.
   std::size_t entries = 0;
   /// A hash of the id and the hostname of each entry that has both.

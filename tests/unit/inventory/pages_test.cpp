@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "operator/inventory/bad_request.hpp"
 #include "operator/inventory/page_check.hpp"
 #include "operator/inventory/redirect.hpp"
 #include "tests/unit/inventory/support.hpp"
@@ -38,7 +39,11 @@ TEST(Pages, MakeOneListOnlyIfTheyAddUp) {
   EXPECT_THAT(read_netbox({first, netbox_page("3", R"("?p=3")", {3, 4})}), HasSubstr("the pages hold 4"));
   EXPECT_THAT(read_netbox({first, netbox_page("3", "null", {2})}), HasSubstr("on two pages"));
   EXPECT_THAT(read_netbox({first, first}), HasSubstr("loop"));
-  EXPECT_THAT(read_netbox({netbox_page("null", "null", {1})}), HasSubstr("no count"));
+  EXPECT_THAT(read_netbox({R"({"results":[],"next":null})"}), HasSubstr("no count"));
+  EXPECT_THAT(read_netbox({first, netbox_page("null", "null", {})}), HasSubstr("no count"));
+  const std::string by_cursor = netbox_page("null", R"("?start=3")", {1, 2});
+  EXPECT_EQ(read_netbox({by_cursor, netbox_page("null", "null", {3})}), "3");
+  EXPECT_THAT(read_netbox({by_cursor, netbox_page("null", "null", {2})}), HasSubstr("on two pages"));
   EXPECT_THAT(read_netbox({netbox_page("1", "{}", {1})}), HasSubstr("spec.fields.next"));
 }
 
@@ -62,6 +67,36 @@ TEST(Pages, ALinkMustStayAtTheFirstOrigin) {
   EXPECT_THAT(first.linked("http://netbox.example/?key=hunter2", first.origin).error(),
               testing::AllOf(HasSubstr("http://netbox.example:80"), testing::Not(HasSubstr("hunter2"))));
   EXPECT_FALSE(first.linked("https://netbox.example@other.example/", first.origin));
+}
+
+TEST(Pages, NetBoxsLinkGivesOnlyItsQuery) {
+  const Hop first = Hop::first("https://netbox.example/prefix/api/devices/?role=a");
+  EXPECT_EQ(first.with_query_of("http://netbox:8080/api/devices/?role=a%26b&offset=50#x"),
+            (Hop{first.origin, "/prefix/api/devices/?role=a%26b&offset=50", true}));
+  EXPECT_FALSE(first.with_query_of("https://netbox.example/api/devices/"));
+}
+
+TEST(NetBox, OnePathReadsAChoiceInEitherForm) {
+  const auto inventory = inventory_with(
+      R"("format":"netbox","fields":{"labels":{"a":"custom_fields.tier","b":"custom_fields.tier.value","c-*":"custom_fields.uses"}})");
+  for (const char* fields :
+       {R"("tier":"gold","uses":["db"])",
+        R"("tier":{"value":"gold","label":"Gold"},"uses":[{"value":"db","label":"DB"}])"}) {
+    EXPECT_EQ(
+        outline(Format::Json, std::format(R"({{"results":[{{"name":"n","custom_fields":{{{}}}}}]}})", fields),
+                inventory),
+        "n{a=gold b=gold c-db=true}");
+  }
+}
+
+TEST(BadRequest, ItsCauseIsShownWithoutCredentials) {
+  const auto cause = [](std::string body) {
+    return bad_request_cause(std::move(body), {"/hosts?key=hunter%402&depth=1&bare-key"}, "Token abcdef");
+  };
+  EXPECT_EQ(cause(R"({"exclude":["Unknown filter field"],"time":"12:00"})"), "exclude: Unknown filter field");
+  EXPECT_EQ(cause(R"({"key":["hunter@2 is not\n1 of them"],"bare-key":["no"],"detail":"abcdef at /hosts"})"),
+            "key: ... is not 1 of them; ...: no; ... at ...");
+  EXPECT_EQ(cause("<html>hunter@2</html>"), "");
 }
 
 TEST(AuthScheme, IsBearerExceptForNetBoxsOlderTokens) {

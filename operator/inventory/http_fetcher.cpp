@@ -66,7 +66,7 @@ http::Task<Fetched> HttpFetcher::first_page() {
 }
 
 http::Task<Bytes> HttpFetcher::next_page(std::string link) {
-  // That one page is unchanged says nothing about the others.
+  // A paged list keeps no ETag, since one unchanged page says nothing about the others.
   validator_.reset();
   const auto hop =
       options_.next_is_query ? first_.with_query_of(link) : read_.latest.linked(link, first_.origin);

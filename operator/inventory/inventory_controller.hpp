@@ -45,7 +45,7 @@ class InventoryController {
   informer::Informer<api::NodeProfile>& profiles_;
   informer::Informer<api::LoadBalancer>& balancers_;
   SelectorGuard guard_;
-  /// Those on the board, by name.
+  /// The inventories on the board, by name.
   std::map<std::string, std::shared_ptr<InventorySource>> sources_;
   nodes::StatusController<api::HostInventory> statuses_;
   http::Signal fetched_;

@@ -42,7 +42,7 @@ class InventorySource final : public nodes::Source {
   [[nodiscard]] std::optional<HostCounts> host_counts() const;
   /// Whether the node is known to be one host, whose labels are known.
   [[nodiscard]] bool labels(const std::string& node) const;
-  /// Those of the last document that was applied, as they are written in the status.
+  /// The refused keys of the last document that was applied, as the status has them.
   [[nodiscard]] const document::Document::Keys& refused_keys() const { return refused_keys_; }
 
   /// Whether it is frozen for a load balancer's sake. The board does not tell a source when that ends.
@@ -77,7 +77,7 @@ class InventorySource final : public nodes::Source {
   const SelectorGuard& guard_;
   bool fetching_ = false;
   document::Document::Keys refused_keys_;
-  /// Those that the document refuses and the last one did not.
+  /// The keys that are refused in this document and were not in the last one.
   std::vector<std::string> newly_refused_;
 
   /// By the first of the hosts, ordered by node. Never empty.

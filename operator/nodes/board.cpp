@@ -57,7 +57,7 @@ void Board::put(std::shared_ptr<Source> source) {
   state.source = std::move(source);
   state.is_new = true;
   index(state);
-  to_consult_.insert(&state);
+  to_evaluate_.insert(&state);
 }
 
 void Board::drop(const std::string& id) {
@@ -66,7 +66,7 @@ void Board::drop(const std::string& id) {
   SourceState& state = found->second;
   while (!state.claimed.empty()) set_claim(state, std::string(*state.claimed.rbegin()), nullptr);
   retire(state);
-  to_consult_.erase(&state);
+  to_evaluate_.erase(&state);
   touched_.erase(&state);
   sources_.erase(found);
 }
@@ -78,7 +78,7 @@ void Board::index(SourceState& state) {
 
 /// For a source that is replaced or dropped.
 void Board::retire(SourceState& state) {
-  if (consultation_ && consultation_->state == &state) consultation_.reset();
+  if (evaluation_ && evaluation_->state == &state) evaluation_.reset();
   by_mark_.erase(state.source->mark());
   for (const std::string& key : state.source->keys_read()) {
     std::set<SourceState*>& readers = readers_[key];
@@ -89,8 +89,8 @@ void Board::retire(SourceState& state) {
 
 void Board::node_changed(const std::string& name) {
   for (SourceState& state : std::views::values(sources_)) {
-    // A limit is a share of all nodes, so even a source that cannot want this one is consulted.
-    to_consult_.insert(&state);
+    // A limit is a share of all nodes, so even a source that cannot want this one is evaluated.
+    to_evaluate_.insert(&state);
     if (in_scope(*state.source, name) || state.claimed.contains(name)) show_later(state, name);
   }
   if (const auto node = nodes_.find(name)) {
@@ -129,43 +129,43 @@ void Board::node_changed(const api::Node& before, const api::Node& after) {
 
 void Board::node_deleted(const std::string& name) {
   NodeRecord& record = records_[name];
-  record.trouble.reset();
+  record.problems.reset();
   relist(name, record, {});
   records_.erase(name);
   with_findings_.erase(name);
-  if (consultation_) consultation_->deleted.insert(name);
+  if (evaluation_) evaluation_->deleted.insert(name);
   for (SourceState& state : std::views::values(sources_)) {
     const bool concerned = state.source->forget(name);
     if (state.claimed.erase(name) > 0 || concerned) touched_.insert(&state);
-    to_consult_.insert(&state);
+    to_evaluate_.insert(&state);
   }
 }
 
 void Board::write_failed(const std::string& name, const std::vector<std::string>& sources,
                          const WriteFailure& failure) {
   if (!nodes_.find(name)) return;
-  for (const std::string& id : sources) trouble_on(name).failures[id] = failure;
+  for (const std::string& id : sources) problems_on(name).failures[id] = failure;
 }
 
 void Board::set_contests(const std::string& name, std::vector<Contest> contests) {
-  if (nodes_.find(name)) trouble_on(name).contests = std::move(contests);
+  if (nodes_.find(name)) problems_on(name).contests = std::move(contests);
 }
 
-/// For changing it: the node is planned again, and those who list it hear of that.
-Board::Trouble& Board::trouble_on(const std::string& name) {
+/// For changing the problems: the node is planned again, and the sources that list it get a new status.
+Board::WriteProblems& Board::problems_on(const std::string& name) {
   NodeRecord& record = records_[name];
-  if (!record.trouble) record.trouble = std::make_unique<Trouble>();
+  if (!record.problems) record.problems = std::make_unique<WriteProblems>();
   to_plan_.try_emplace(name, false);
   for (const std::string& id : record.listed_by) {
     if (const auto found = sources_.find(id); found != sources_.end()) touched_.insert(&found->second);
   }
-  return *record.trouble;
+  return *record.problems;
 }
 
 void Board::show_later(SourceState& state, const std::string& name) {
   if (state.is_new) return;
   state.to_show.insert(name);
-  to_consult_.insert(&state);
+  to_evaluate_.insert(&state);
 }
 
 void Board::show_to_readers(std::string_view key, const std::string& name, const Source* after) {
@@ -185,10 +185,10 @@ void Board::show_to_holder(const std::string& holder, const std::string& name) {
 
 std::optional<Board::Settlement> Board::settle_some(std::size_t budget) {
   for (std::size_t work = 0; work < budget;) {
-    if (consultation_) {
-      work += 1 + consult(budget - work);
-    } else if (!to_consult_.empty()) {
-      begin_consultation(*to_consult_.extract(to_consult_.begin()).value());
+    if (evaluation_) {
+      work += 1 + evaluate(budget - work);
+    } else if (!to_evaluate_.empty()) {
+      begin_evaluation(*to_evaluate_.extract(to_evaluate_.begin()).value());
     } else if (!to_plan_.empty()) {
       auto entry = to_plan_.extract(to_plan_.begin());
       const auto node = nodes_.find(entry.key());
@@ -236,7 +236,7 @@ void Board::set_claim(SourceState& state, const std::string& name, const ClaimPt
   const ClaimPtr old = std::exchange(record.placements[at].claim, claim);
   record.claims[at].claim = claim.get();
   if (old && claim && (old == claim || *old == *claim)) return;
-  record.placements[at].had_landed = false;
+  record.placements[at].was_applied = false;
   if (!claim) {
     record.placements.erase(record.placements.begin() + at);
     record.claims.erase(record.claims.begin() + at);
@@ -264,7 +264,7 @@ void Board::claim_changed(const Source& source, const std::string& name, const C
   }
 }
 
-/// Notes where the node stands for each source, and says whether it needs a worker.
+/// Updates each source's progress on the node, and returns whether the node needs a write or a report.
 bool Board::review(const api::Node& node) {
   Plan planned = plan_for(node);
   const bool unreadable = planned.unreadable_ledger.has_value();
@@ -283,25 +283,25 @@ bool Board::review(const api::Node& node) {
   for (Placement& placement : record.placements) {
     if (report_changed) touched_.insert(placement.state);
     if (!std::ranges::binary_search(planned.sources, placement.state->source->id()))
-      placement.had_landed = true;
+      placement.was_applied = true;
   }
-  if (record.trouble) {
-    std::erase_if(record.trouble->failures, [&](const auto& failure) {
+  if (record.problems) {
+    std::erase_if(record.problems->failures, [&](const auto& failure) {
       return !std::ranges::binary_search(planned.sources, failure.first);
     });
-    if (record.trouble->failures.empty() && record.trouble->contests.empty()) record.trouble.reset();
+    if (record.problems->failures.empty() && record.problems->contests.empty()) record.problems.reset();
   }
   relist(node.name, record, planned.sources);
-  if (planned.empty() && record.placements.empty() && !record.trouble) records_.erase(node.name);
+  if (planned.empty() && record.placements.empty() && !record.problems) records_.erase(node.name);
   return !planned.empty() || unreadable;
 }
 
-/// Files the node as pending or troubled with the sources that it is that for, and with no others.
+/// Updates each source's sets of pending and failing nodes for this node.
 void Board::relist(const std::string& name, NodeRecord& record, const std::vector<std::string>& planned) {
-  std::set<std::string> troubled;
-  if (record.trouble) {
-    troubled.insert_range(std::views::keys(record.trouble->failures));
-    for (const Contest& contest : record.trouble->contests) troubled.insert(contest.source);
+  std::set<std::string> failing;
+  if (record.problems) {
+    failing.insert_range(std::views::keys(record.problems->failures));
+    for (const Contest& contest : record.problems->contests) failing.insert(contest.source);
   }
   const auto file = [&](const std::string& id) {
     const auto found = sources_.find(id);
@@ -310,12 +310,12 @@ void Board::relist(const std::string& name, NodeRecord& record, const std::vecto
     const auto list = [&](NodeNames& names, bool listed) {
       if (listed ? names.insert(name).second : names.erase(name) > 0) touched_.insert(&state);
     };
-    list(state.troubled, troubled.contains(id));
-    list(state.pending, !troubled.contains(id) && std::ranges::binary_search(planned, id));
+    list(state.failing, failing.contains(id));
+    list(state.pending, !failing.contains(id) && std::ranges::binary_search(planned, id));
   };
   std::ranges::for_each(record.listed_by, file);
   record.listed_by = std::vector(planned);
-  record.listed_by.append_range(troubled);
+  record.listed_by.append_range(failing);
   std::ranges::for_each(record.listed_by, file);
 }
 

@@ -51,16 +51,16 @@ class Board {
   void node_deleted(const std::string& name);
   /// Has the node planned in the next settlement, although nothing about it changed.
   void check(const std::string& name) { to_plan_[name] = true; }
-  /// The failure stands for each of the sources until the node needs no write on its behalf.
+  /// Records the failure for each of the sources, until the node needs no write on its behalf.
   void write_failed(const std::string& name, const std::vector<std::string>& sources,
                     const WriteFailure& failure);
   void set_contests(const std::string& name, std::vector<Contest> contests);
 
   [[nodiscard]] bool has_changes() const {
-    return consultation_ || !to_consult_.empty() || !to_plan_.empty() || !touched_.empty();
+    return evaluation_ || !to_evaluate_.empty() || !to_plan_.empty() || !touched_.empty();
   }
   /// Does some of the work, and returns the settlement once none is left. The budget is in units of about a
-  /// microsecond: one for each node of a consultation, and two for each label of a node that is planned.
+  /// microsecond: one for each node of an evaluation, and two for each label of a node that is planned.
   std::optional<Settlement> settle_some(std::size_t budget = 500);
   Settlement settle();
 
@@ -73,7 +73,7 @@ class Board {
     return plan(node, claims_on(node.name), excluded);
   }
   /// Whether the node was once seen with all of the source's present claim, so that a difference is drift.
-  [[nodiscard]] bool had_landed(const std::string& node, std::string_view id) const;
+  [[nodiscard]] bool was_applied(const std::string& node, std::string_view id) const;
   /// Whether the server refused the source's last write to the node.
   [[nodiscard]] bool was_refused(const std::string& node, const std::string& id) const;
   /// Whether writes for the source are still to be tried. It costs nothing, unlike `progress`.
@@ -86,14 +86,14 @@ class Board {
     /// The key in `sources_`, which outlives each source that is put under it.
     std::string_view id;
     std::shared_ptr<Source> source;
-    /// Not yet shown its scope.
+    /// The source has not yet been evaluated on the nodes in its scope.
     bool is_new = true;
     NodeNames to_show;
     DenseNodeNames claimed;
     /// Nodes whose plan has a change on this source's behalf that is still to be tried.
     NodeNames pending;
     /// Nodes on which such a change failed, or keeps being undone.
-    NodeNames troubled;
+    NodeNames failing;
   };
   struct InOrder {
     bool operator()(const SourceState* a, const SourceState* b) const {
@@ -102,23 +102,23 @@ class Board {
   };
   using SourceSet = std::set<SourceState*, InOrder>;
   /// One source is shown some nodes, and then asked for its claims on them. A node that changes meanwhile is
-  /// shown again in the source's next consultation.
-  struct Consultation {
+  /// shown again in the source's next evaluation.
+  struct Evaluation {
     SourceState* state = nullptr;
     bool is_new = false;
     std::vector<NodePtr> nodes;
     std::size_t next = 0;
     bool all_shown = false;
-    /// Since it began.
+    /// The nodes that were deleted since the evaluation began.
     NodeNames deleted;
   };
   struct Placement {
     SourceState* state = nullptr;
     ClaimPtr claim;
-    bool had_landed = false;
+    bool was_applied = false;
   };
   /// Rarely needed, so kept apart from the record.
-  struct Trouble {
+  struct WriteProblems {
     std::map<std::string, WriteFailure> failures;
     std::vector<Contest> contests;
   };
@@ -126,15 +126,15 @@ class Board {
   struct NodeRecord {
     /// In the order in which their sources apply.
     std::vector<Placement> placements;
-    /// The same, as the planner takes them.
+    /// The placements in the form that the planner takes.
     std::vector<SourceClaim> claims;
-    /// The sources that list the node as pending or troubled.
+    /// The sources that list the node as pending or failing.
     std::vector<std::string> listed_by;
     std::vector<Loss> losses;
     bool ledger_unreadable = false;
     /// A claim has changed, and the node is in `to_plan_` for it.
     bool awaits_review = false;
-    std::unique_ptr<Trouble> trouble;
+    std::unique_ptr<WriteProblems> problems;
   };
 
   void index(SourceState& state);
@@ -142,11 +142,11 @@ class Board {
   void show_later(SourceState& state, const std::string& name);
   void show_to_readers(std::string_view key, const std::string& name, const Source* after);
   void show_to_holder(const std::string& holder, const std::string& name);
-  void begin_consultation(SourceState& state);
-  std::size_t consult(std::size_t most);
-  void show(const Consultation& open, std::span<const NodePtr> batch);
-  void finish_showing(Consultation& open);
-  void place_claims(const Consultation& open, std::span<const NodePtr> batch);
+  void begin_evaluation(SourceState& state);
+  std::size_t evaluate(std::size_t most);
+  void show(const Evaluation& open, std::span<const NodePtr> batch);
+  void finish_showing(Evaluation& open);
+  void place_claims(const Evaluation& open, std::span<const NodePtr> batch);
   [[nodiscard]] std::vector<NodePtr> nodes_named(const NodeNames& names) const;
   [[nodiscard]] std::vector<NodePtr> all_nodes_of(const SourceState& state) const;
   [[nodiscard]] bool is_claimed(std::string_view key) const;
@@ -154,7 +154,7 @@ class Board {
   void claim_changed(const Source& source, const std::string& name, const Claim& claim);
   bool review(const api::Node& node);
   void relist(const std::string& name, NodeRecord& record, const std::vector<std::string>& planned);
-  Trouble& trouble_on(const std::string& name);
+  WriteProblems& problems_on(const std::string& name);
   [[nodiscard]] const NodeRecord& record_of(const std::string& node) const;
   [[nodiscard]] static std::size_t position_of(const NodeRecord& record, const Source& source);
 
@@ -166,13 +166,13 @@ class Board {
   std::unordered_map<std::string, NodeRecord> records_;
   /// The nodes whose records have a loss or an unreadable ledger.
   NodeNames with_findings_;
-  /// The hashes of the label keys that any claim has ever touched. One too many only costs time.
+  /// The hashes of the label keys that any claim has ever touched. A stale hash only causes a needless plan.
   std::unordered_set<std::size_t> claimed_keys_;
 
   // The work of the next settlement, in the order in which it is done, and its result so far.
-  std::optional<Consultation> consultation_;
-  SourceSet to_consult_;
-  /// False if only a write failed, which is no reason to try again.
+  std::optional<Evaluation> evaluation_;
+  SourceSet to_evaluate_;
+  /// The value is false if the node is here only because a write failed, which is no reason to write again.
   std::map<std::string, bool> to_plan_;
   SourceSet touched_;
   std::vector<std::string> to_write_;

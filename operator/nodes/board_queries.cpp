@@ -32,15 +32,15 @@ std::span<const SourceClaim> Board::claims_on(const std::string& node, const Sou
       .first(before == nullptr ? record.claims.size() : position_of(record, *before));
 }
 
-bool Board::had_landed(const std::string& node, std::string_view id) const {
+bool Board::was_applied(const std::string& node, std::string_view id) const {
   const NodeRecord& record = record_of(node);
   const auto found = std::ranges::find(record.claims, id, &SourceClaim::source);
-  return found != record.claims.end() && record.placements[found - record.claims.begin()].had_landed;
+  return found != record.claims.end() && record.placements[found - record.claims.begin()].was_applied;
 }
 
 bool Board::was_refused(const std::string& node, const std::string& id) const {
-  const Trouble* const trouble = record_of(node).trouble.get();
-  return trouble != nullptr && trouble->failures.contains(id) && trouble->failures.at(id).refused;
+  const WriteProblems* const problems = record_of(node).problems.get();
+  return problems != nullptr && problems->failures.contains(id) && problems->failures.at(id).refused;
 }
 
 bool Board::is_busy(std::string_view id) const {
@@ -57,13 +57,13 @@ Progress Board::progress(std::string_view id) const {
   progress.pending.assign_range(state.pending);
 
   NodeNames unmarked = state.pending;
-  for (const std::string& name : state.troubled) {
-    const Trouble& trouble = *record_of(name).trouble;
-    if (const auto failure = trouble.failures.find(found->first); failure != trouble.failures.end()) {
+  for (const std::string& name : state.failing) {
+    const WriteProblems& problems = *record_of(name).problems;
+    if (const auto failure = problems.failures.find(found->first); failure != problems.failures.end()) {
       unmarked.insert(name);
       progress.failed_writes.push_back(std::format("{} ({})", name, failure->second.message));
-    } else if (const auto contest = std::ranges::find(trouble.contests, id, &Contest::source);
-               contest != trouble.contests.end()) {
+    } else if (const auto contest = std::ranges::find(problems.contests, id, &Contest::source);
+               contest != problems.contests.end()) {
       progress.contested.push_back(std::format("{}, {}", name, contest->to_string()));
     }
   }

@@ -62,7 +62,7 @@ class NodeController {
 
   /// Brings the board up to date with the caches, letting other work run in between. It waits for `start`.
   http::Task<void> settle();
-  /// It agrees with the caches from `settle` until the next `co_await` or `put`.
+  /// The board agrees with the caches from `settle` until the next `co_await` or `put`.
   [[nodiscard]] const Board& board() const { return board_; }
 
  private:

@@ -29,7 +29,7 @@ std::vector<std::string> sources_behind(const Plan& plan) {
   return sources;
 }
 
-/// Stands for a plan that changes the ledger alone, where fights are counted by edit.
+/// Contests are counted by edit, so a plan that changes only the ledger is counted as this one.
 Edit ledger_edit(const Plan& plan) {
   return {.kind = Edit::Kind::Annotation,
           .key = std::string(api::kLedgerAnnotation),
@@ -99,7 +99,7 @@ http::Task<runtime::Outcome> NodeWriter::reconcile(std::string name, workqueue::
 std::vector<Edit> NodeWriter::repairs_in(const std::string& name, const Plan& plan) const {
   std::vector<Edit> repairs = plan.edits.empty() && plan.ledger ? std::vector{ledger_edit(plan)} : plan.edits;
   std::erase_if(repairs, [&](const Edit& edit) {
-    return !edit.source.empty() && !board_.had_landed(name, edit.source);
+    return !edit.source.empty() && !board_.was_applied(name, edit.source);
   });
   return repairs;
 }
@@ -163,10 +163,10 @@ http::Task<kube::Result<void>> NodeWriter::write(Pass& pass, Exclusions excluded
 
     written = sources_behind(plan);
     const std::vector<Edit> repairs = repairs_in(pass.name, plan);
-    const Narrative narrative = narrate(board_, pass.name, plan);
+    const PatchSummary summary = summarize(board_, pass.name, plan);
     auto after = co_await send_patch(environment_.client, *node, plan);
     if (after) {
-      reporter_.patched(*node, narrative, environment_.clock.now() - pass.since);
+      reporter_.patched(*node, summary, environment_.clock.now() - pass.since);
       reporter_.note_activity(board_, *node, *after, plan);
       for (const Edit& edit : repairs) contests_[pass.name].repaired(edit, environment_.clock.now());
       nodes_.learn(std::make_shared<const api::Node>(std::move(*after)));
@@ -176,7 +176,7 @@ http::Task<kube::Result<void>> NodeWriter::write(Pass& pass, Exclusions excluded
       for (const std::string& id : plan.sources) reporter_.announce_activity(board_, id);
       co_return kube::Result<void>();
     }
-    reporter_.not_patched(*node, narrative, after.error());
+    reporter_.not_patched(*node, summary, after.error());
     if (!after.error().conflict() || attempt == kPatchAttempts)
       co_return std::unexpected(std::move(after.error()));
     if (auto refreshed = co_await refresh(pass.name); !refreshed) co_return refreshed;

@@ -28,19 +28,20 @@ PatchReporter::PatchReporter(runtime::Environment& environment)
                                          "Time from the change that calls for a node patch to its reply."})) {
 }
 
-void PatchReporter::patched(const api::Node& node, const Narrative& narrative, http::Duration took) {
+void PatchReporter::patched(const api::Node& node, const PatchSummary& summary, http::Duration took) {
   successes_.Increment();
   latency_.Observe(runtime::to_seconds(took));
-  if (narrative.purpose == Purpose::RepairDrift) drift_repairs_.Increment();
-  log::info({"node", narrative.object, node.name, narrative.reason()}, narrative.line);
-  for (const Notice& notice : narrative.notices) {
+  if (summary.purpose == Purpose::RepairDrift) drift_repairs_.Increment();
+  log::info({"node", summary.object, node.name, summary.reason()}, summary.line);
+  for (const Notice& notice : summary.notices) {
     events_.warning({api::kNodes, node}, notice.reason, notice.note);
   }
 }
 
-void PatchReporter::not_patched(const api::Node& node, const Narrative& narrative, const kube::Error& error) {
+void PatchReporter::not_patched(const api::Node& node, const PatchSummary& summary,
+                                const kube::Error& error) {
   if (error.dry_run()) {
-    log::info({"node", narrative.object, node.name, "DryRun"}, narrative.line + " [dry run, not sent]");
+    log::info({"node", summary.object, node.name, "DryRun"}, summary.line + " [dry run, not sent]");
   } else {
     (error.conflict() || error.not_found() ? conflicts_ : errors_).Increment();
   }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "operator/nodes/narrative.hpp"
+#include "operator/nodes/patch_summary.hpp"
 #include "operator/runtime/environment.hpp"
 #include "operator/runtime/metrics.hpp"
 
@@ -14,8 +14,8 @@ class PatchReporter {
   explicit PatchReporter(runtime::Environment& environment);
 
   /// `took` counts from when the need for the patch became known.
-  void patched(const api::Node& node, const Narrative& narrative, http::Duration took);
-  void not_patched(const api::Node& node, const Narrative& narrative, const kube::Error& error);
+  void patched(const api::Node& node, const PatchSummary& summary, http::Duration took);
+  void not_patched(const api::Node& node, const PatchSummary& summary, const kube::Error& error);
 
   void contested(const api::Node& node, const Contest& contest);
 

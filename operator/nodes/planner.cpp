@@ -25,11 +25,11 @@ struct Want {
   /// Nothing to leave it as it is.
   Value value;
   bool adopts = false;
-  /// It is a role, which is content with another value.
+  /// The label is a role, which any value satisfies.
   bool is_role = false;
 };
 
-/// One label key, annotation key, or taint key and effect, and every source with a stake in it.
+/// One label key, annotation key, or taint key and effect, and every source that wants or owns it.
 struct Slot {
   Value current;
   std::string_view owner;
@@ -142,7 +142,7 @@ class Slots {
 
   /// The last source wins, except that the oldest load balancer holds the taint.
   std::optional<Want> winner_of(std::string_view id, Slot& slot) const {
-    // Keeping what is not there must not stand in the way of a source that would put it there.
+    // A source that only keeps a missing mark must not block a source that would add the mark.
     if (!slot.current &&
         std::ranges::any_of(slot.wants, [](const Want& want) { return want.value.has_value(); })) {
       std::erase_if(slot.wants, [](const Want& want) { return !want.value; });

@@ -25,7 +25,7 @@ struct Edit {
   std::string source;
   /// The source that the node's ledger names for it, if any.
   std::string previous_owner;
-  /// It releases the mark, by putting back the value that was there first.
+  /// The edit releases the mark, by putting back the value that was there first.
   bool restores = false;
 
   /// Whether it replaces a value that someone else put there.

@@ -11,7 +11,7 @@ namespace lbo::nodes {
 /// How far one source's claims have got. Every list is in the order of the nodes' names.
 struct Progress {
   std::vector<std::string> claimed;
-  /// Those of them that have all that the source can put there.
+  /// The claimed nodes that have all that the source can put there.
   std::vector<std::string> marked;
   /// Nodes that wait for a write, to gain or to lose its marks.
   std::vector<std::string> pending;

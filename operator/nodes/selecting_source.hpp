@@ -37,7 +37,7 @@ class SelectingSource : public Source {
   api::NodeChoice choice_;
   ClaimPtr claim_;
   DenseNodeNames matched_;
-  /// It is frozen by its limit, which a change among the nodes can lift.
+  /// The source is frozen by its limit, which a change among the nodes can lift.
   bool over_limit_ = false;
 };
 

@@ -46,7 +46,7 @@ class Source {
   [[nodiscard]] const informer::Object& object() const { return object_; }
   /// The object's key in its informer.
   [[nodiscard]] const std::string& key() const { return key_; }
-  /// Its name in the ledger.
+  /// The source's name in the ledger.
   [[nodiscard]] const std::string& id() const { return id_; }
   /// For a load balancer, the name part of its reserved label.
   [[nodiscard]] const std::string& mark() const { return mark_; }
@@ -54,7 +54,7 @@ class Source {
 
   /// Why it keeps what it has and asks for nothing more, if so. The board then ignores `claim_on`.
   [[nodiscard]] const std::optional<api::Verdict>& frozen() const { return frozen_; }
-  /// What stands in for its claims while it is frozen.
+  /// The claim of a frozen source, on each node that has its marks.
   [[nodiscard]] const ClaimPtr& frozen_claim() const { return frozen_claim_; }
   /// The label keys on which its claims or its status depend.
   [[nodiscard]] const std::vector<std::string>& keys_read() const { return keys_read_; }

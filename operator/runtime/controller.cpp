@@ -150,7 +150,7 @@ http::Task<void> Controller::work(workqueue::Queue::Item item) {
   try {
     outcome = co_await reconcile_(item);
   } catch (const std::exception& bug) {
-    // One object must not take the others down with it.
+    // An exception from one object's reconcile must not stop the controller.
     outcome = Retry{{.message = std::format("internal error: {}", bug.what())}};
   }
   --busy_;

@@ -72,7 +72,7 @@ class JsonEvents {
 
 boost::json::parse_options lenient_options() {
   boost::json::parse_options options;
-  // One more, so that it is the list reader that refuses.
+  // One level more than our limit, so that the list reader's clearer error comes first.
   options.max_depth = kMaxDepth + 1;
   options.numbers = boost::json::number_precision::none;
   options.allow_comments = true;

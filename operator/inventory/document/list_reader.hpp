@@ -45,7 +45,7 @@ class ListReader {
 
   Mapping& mapping_;
   Collector& hosts_;
-  /// Those of the pages before this one.
+  /// The number of entries on the pages before this one.
   std::size_t earlier_entries_;
   Page page_;
   /// The containers that have not ended, the outermost first.

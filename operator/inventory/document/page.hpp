@@ -12,7 +12,7 @@ struct Page {
   std::string next;
   /// How many entries all pages are said to hold, as written. Empty if the page does not say.
   std::string total;
-  /// It gives null for that, as NetBox does when it pages by cursor.
+  /// The page gives null as its total, as NetBox does when it pages by cursor.
   bool total_is_null = false;
   /// How many this page holds, usable or not.
   std::size_t entries = 0;

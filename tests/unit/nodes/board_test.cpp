@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "operator/nodes/narrative.hpp"
+#include "operator/nodes/patch_summary.hpp"
 #include "tests/unit/nodes/model_cluster.hpp"
 
 namespace lbo::nodes {
@@ -16,9 +16,9 @@ class BoardTest : public testing::Test, public ModelCluster {
         std::format(R"({{"nodes":{{"selector":{{"matchLabels":{{"{}":"yes"}}}}}},"labels":{{"{}":"yes"}}}})",
                     reads, sets));
   }
-  Narrative story() {
+  PatchSummary summary() {
     settle();
-    return narrate(sim->board, "n1", sim->board.plan_for(*sim->nodes.find("n1")));
+    return summarize(sim->board, "n1", sim->board.plan_for(*sim->nodes.find("n1")));
   }
 };
 
@@ -104,16 +104,16 @@ TEST_F(BoardTest, LosersProgressNamesTheWinner) {
 
 TEST_F(BoardTest, HandEditIsDriftAndANewSpecIsNot) {
   profile("a", R"({"nodes":{"names":["n1"]},"labels":{"given":"1"}})");
-  EXPECT_THAT(story().notices, testing::ElementsAre(testing::Field(
-                                   &Notice::note, testing::HasSubstr(R"(from "yes" to "1")"))));
+  EXPECT_THAT(summary().notices, testing::ElementsAre(testing::Field(
+                                     &Notice::note, testing::HasSubstr(R"(from "yes" to "1")"))));
   converge();
   edit("n1", [](api::Node& node) { node.labels.set("given", "by-hand"); });
-  EXPECT_EQ(story().line, "+label given=1 (NodeProfile a repairs drift)");
+  EXPECT_EQ(summary().line, "+label given=1 (NodeProfile a repairs drift)");
   converge();
   profile("a", R"({"nodes":{"names":["n1"]},"labels":{"given":"2"}})");
-  EXPECT_EQ(story().line, "+label given=2 (NodeProfile a)");
+  EXPECT_EQ(summary().line, "+label given=2 (NodeProfile a)");
   drop("NodeProfile/a");
-  EXPECT_EQ(story().line, "+label given=yes (NodeProfile a is gone)");
+  EXPECT_EQ(summary().line, "+label given=yes (NodeProfile a is gone)");
 }
 
 }  // namespace

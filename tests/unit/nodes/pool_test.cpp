@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "operator/nodes/narrative.hpp"
+#include "operator/nodes/patch_summary.hpp"
 #include "tests/unit/nodes/model_cluster.hpp"
 
 namespace lbo::nodes {
@@ -50,7 +50,7 @@ class PoolTest : public testing::Test, public ModelCluster {
     return sim->explain(*sim->balancers.find("web/a"), *sim->nodes.find(name));
   }
   [[nodiscard]] std::string line_for(const char* name) const {
-    return narrate(sim->board, name, sim->board.plan_for(*sim->nodes.find(name))).line;
+    return summarize(sim->board, name, sim->board.plan_for(*sim->nodes.find(name))).line;
   }
 };
 

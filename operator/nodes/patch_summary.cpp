@@ -1,4 +1,4 @@
-#include "operator/nodes/narrative.hpp"
+#include "operator/nodes/patch_summary.hpp"
 
 #include <algorithm>
 #include <array>
@@ -14,7 +14,7 @@ namespace {
 /// Whether the edit puts back what someone else removed or changed.
 bool repairs_drift(const Board& board, const std::string& node, const Edit& edit) {
   return edit.after && !edit.restores && edit.previous_owner == edit.source &&
-         (!edit.before || board.had_landed(node, edit.source));
+         (!edit.before || board.was_applied(node, edit.source));
 }
 
 std::string cause_of(const Board& board, const std::string& node, const std::string& id, bool drift) {
@@ -37,22 +37,22 @@ Notice overwrite_notice(const Edit& edit) {
 
 }  // namespace
 
-std::string_view Narrative::reason() const {
+std::string_view PatchSummary::reason() const {
   return purpose == Purpose::Mark ? "Marked" : purpose == Purpose::Release ? "Released" : "DriftRepaired";
 }
 
-Narrative narrate(const Board& board, const std::string& node, const Plan& plan) {
+PatchSummary summarize(const Board& board, const std::string& node, const Plan& plan) {
   struct Part {
     std::string edits;
     bool drift = false;
   };
   std::map<std::string, Part> parts;
-  Narrative narrative;
+  PatchSummary summary;
   for (const Edit& edit : plan.edits) {
     Part& part = parts[edit.source];
     part.edits += edit.to_string() + " ";
     part.drift = part.drift || repairs_drift(board, node, edit);
-    if (edit.overwrites_foreign()) narrative.notices.push_back(overwrite_notice(edit));
+    if (edit.overwrites_foreign()) summary.notices.push_back(overwrite_notice(edit));
   }
   if (parts.empty()) {
     for (const std::string& id : plan.sources) parts[id].edits = "ledger updated ";
@@ -61,16 +61,16 @@ Narrative narrate(const Board& board, const std::string& node, const Plan& plan)
   const bool only_releases = !plan.edits.empty() && std::ranges::none_of(plan.edits, [](const Edit& edit) {
     return edit.after && !edit.restores;
   });
-  narrative.purpose = only_releases ? Purpose::Release : Purpose::Mark;
+  summary.purpose = only_releases ? Purpose::Release : Purpose::Mark;
   for (const auto& [id, part] : parts) {
     const std::string text = std::format("{}({})", part.edits, cause_of(board, node, id, part.drift));
-    narrative.line += (narrative.line.empty() ? "" : " ") + text;
-    if (narrative.object.empty()) narrative.object = source_title(id);
+    summary.line += (summary.line.empty() ? "" : " ") + text;
+    if (summary.object.empty()) summary.object = source_title(id);
     if (!part.drift) continue;
-    narrative.purpose = Purpose::RepairDrift;
-    narrative.notices.push_back({std::string(narrative.reason()), text});
+    summary.purpose = Purpose::RepairDrift;
+    summary.notices.push_back({std::string(summary.reason()), text});
   }
-  return narrative;
+  return summary;
 }
 
 }  // namespace lbo::nodes

@@ -17,7 +17,7 @@ struct Notice {
 enum class Purpose { Mark, Release, RepairDrift };
 
 /// A plan in words.
-struct Narrative {
+struct PatchSummary {
   /// What changes and why: `+label a=b (NodeProfile edge) -label c (HostInventory racks is gone)`.
   std::string line;
   /// The first source that it is written for, if any.
@@ -30,6 +30,6 @@ struct Narrative {
 };
 
 /// Call it before the plan is sent: the board forgets the reasons once it has landed.
-[[nodiscard]] Narrative narrate(const Board& board, const std::string& node, const Plan& plan);
+[[nodiscard]] PatchSummary summarize(const Board& board, const std::string& node, const Plan& plan);
 
 }  // namespace lbo::nodes

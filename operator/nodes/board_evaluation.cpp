@@ -43,22 +43,22 @@ class HeldNodes {
 
 }  // namespace
 
-void Board::begin_consultation(SourceState& state) {
+void Board::begin_evaluation(SourceState& state) {
   const bool is_new = std::exchange(state.is_new, false);
-  consultation_ = Consultation{
+  evaluation_ = Evaluation{
       .state = &state, .is_new = is_new, .nodes = is_new ? all_nodes_of(state) : nodes_named(state.to_show)};
   state.to_show.clear();
   if (is_new) touched_.insert(&state);
 }
 
 /// Goes on for at most that many nodes, and returns how many it took.
-std::size_t Board::consult(std::size_t most) {
-  Consultation& open = *consultation_;
+std::size_t Board::evaluate(std::size_t most) {
+  Evaluation& open = *evaluation_;
   const auto batch = std::span(open.nodes).subspan(open.next, std::min(most, open.nodes.size() - open.next));
   open.next += batch.size();
   if (open.all_shown) {
     place_claims(open, batch);
-    if (open.next == open.nodes.size()) consultation_.reset();
+    if (open.next == open.nodes.size()) evaluation_.reset();
   } else {
     show(open, batch);
     if (open.next == open.nodes.size()) finish_showing(open);
@@ -66,7 +66,7 @@ std::size_t Board::consult(std::size_t most) {
   return batch.size();
 }
 
-void Board::show(const Consultation& open, std::span<const NodePtr> batch) {
+void Board::show(const Evaluation& open, std::span<const NodePtr> batch) {
   Source& source = *open.state->source;
   HeldNodes held(nodes_, source);
   // Most selectors read only labels that no source sets, and need not search the earlier claims for them.
@@ -83,7 +83,7 @@ void Board::show(const Consultation& open, std::span<const NodePtr> batch) {
   if (touched) touched_.insert(open.state);
 }
 
-void Board::finish_showing(Consultation& open) {
+void Board::finish_showing(Evaluation& open) {
   Source& source = *open.state->source;
   const std::optional<api::Verdict> was_frozen = source.frozen();
   const std::vector<std::string> others = source.finish_batch(nodes_.size());
@@ -94,7 +94,7 @@ void Board::finish_showing(Consultation& open) {
   open.all_shown = true;
 }
 
-void Board::place_claims(const Consultation& open, std::span<const NodePtr> batch) {
+void Board::place_claims(const Evaluation& open, std::span<const NodePtr> batch) {
   const Source& source = *open.state->source;
   HeldNodes held(nodes_, source);
   for (const NodePtr& node : batch) {
@@ -103,7 +103,7 @@ void Board::place_claims(const Consultation& open, std::span<const NodePtr> batc
     const ClaimPtr claim = !source.frozen()      ? source.claim_on(name)
                            : held.contains(name) ? source.frozen_claim()
                                                  : nullptr;
-    // A release that began before the source was put has to count as its work.
+    // A release that began before the source was put on the board counts towards the source's progress.
     if (!claim && open.is_new && held.contains(name)) check(name);
     set_claim(*open.state, name, claim);
   }

@@ -10,6 +10,10 @@ file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${private_libraries})
 install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/lb-operator\"
                    NEW_RPATH [[$ORIGIN/${from_program}]])" COMPONENT program)
 set_target_properties(lb-operator PROPERTIES INSTALL_RPATH "$ORIGIN/${from_program}")
+# kubectl finds a plugin by its name, which makes `kubectl lb status` work.
+install(CODE "file(CREATE_LINK lb-operator
+                   \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/kubectl-lb\" SYMBOLIC)"
+        COMPONENT program)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lb-operator)

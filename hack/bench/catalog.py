@@ -36,7 +36,7 @@ EVERYDAY = [
             "inventory": scenarios.inventory,
         },
     ),
-    Setting(population.lean_node, 0, {"ingresses": ingresses.ingresses}),
+    Setting(population.lean_node, 0, {"addresses": costs.addresses, "ingresses": ingresses.ingresses}),
 ]
 MANY_SOURCES = [
     Setting(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from hack.cluster import Json, Kind, Operator, chart
 from hack.cluster.kinds import HOST_INVENTORY, LOAD_BALANCER, NODE, NODE_PROFILE
-from hack.cluster.objects import LEDGER, host_inventory, load_balancer, node_profile
+from hack.cluster.objects import LEDGER, host_inventory, load_balancer, node_profile, ready_condition
 from hack.hosts.site import TRAEFIK_ACCOUNT
 from hack.procfs import MIB, cpu_seconds
 
@@ -22,6 +22,7 @@ from .wire import MERGE_PATCH, NodeWatch, encode
 USUAL_NODES = 2000
 _EVERY_NODE = {"matchLabels": {"kubernetes.io/os": "linux"}}
 _POOLS = 500
+_ADDRESSES = 250
 _PROFILES, _PROFILES_ON_EACH_NODE = 200, 130
 _SHARING = (25, 100, 200)
 _DOCUMENT_BYTES, _DOCUMENT_HOSTS = 31 * MIB, 100_000
@@ -61,6 +62,10 @@ def _cpu_per_label_change(stage: Stage, operator: Operator, names: list[str]) ->
         encode(stage.api, "PATCH", NODE.path(name), change, MERGE_PATCH)
         for name, change in zip(names, changes, strict=True)
     ]
+    return _cpu_per_change(stage, operator, requests)
+
+
+def _cpu_per_change(stage: Stage, operator: Operator, requests: list[bytes]) -> float:
     with stage.connection() as connection:
         cpu = _cpu_once_quiet(operator)
         last = [connection.send(request) for request in requests][-1]
@@ -68,7 +73,7 @@ def _cpu_per_label_change(stage: Stage, operator: Operator, names: list[str]) ->
     wait_node_informer(
         operator, "last_resource_version", int(json.loads(last)["metadata"]["resourceVersion"])
     )
-    return 1000 * cpu / len(names)
+    return 1000 * cpu / len(requests)
 
 
 def pools(stage: Stage) -> Iterator[Figure]:
@@ -87,6 +92,31 @@ def pools(stage: Stage) -> Iterator[Figure]:
     name = f"Peak resident memory with {count} pools of 2 whose selectors match every node"
     yield Figure(name, memory, "MiB", at_most=most, job=stage.nodes)
     yield Figure("With them, operator CPU for a label that no source reads", cpu, "ms", at_most=0.3, job=1)
+
+
+def addresses(stage: Stage) -> Iterator[Figure]:
+    """No agent runs. A node's readiness is what every address might depend on."""
+    count = min(_ADDRESSES, stage.nodes // 2)
+    values = ("--set=agent.enabled=true", "--set=agent.allowedRanges={192.0.2.0/24}")
+    chart.install_access(stage.api, *values)
+
+    def with_address(at: int) -> Json:
+        providers = {"floating": {"vips": [f"192.0.2.{at + 1}"]}}
+        return load_balancer(f"{NAMESPACE}/address-{at}", providers=providers, names=[node_name(at)])
+
+    outsider = f"{NODE.path(node_name(stage.nodes - 1))}/status"
+    changes = [
+        encode(stage.api, "PATCH", outsider, {"status": {"conditions": [ready_condition(ready)]}}, MERGE_PATCH)
+        for ready in [False, True] * 50
+    ]
+    with stage.operator(*chart.operator_flags(*values)) as operator:
+        stage.create_all(map(with_address, range(count)))
+        _wait_statuses(stage, operator, LOAD_BALANCER, "NodesMarked", "NoHolder")
+        wait_idle(operator)
+        cpu = _cpu_per_change(stage, operator, changes)
+        stage.release_all(operator)
+    name = f"Operator CPU for a change to a node in no pool, with {count} floating addresses"
+    yield Figure(name, cpu, "ms", at_most=1, job=1)
 
 
 def sharing(stage: Stage) -> Iterator[Figure]:

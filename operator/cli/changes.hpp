@@ -1,29 +1,17 @@
 #pragma once
 
 #include <expected>
-#include <memory>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <boost/json/object.hpp>
 
 #include "operator/cli/snapshot.hpp"
+#include "operator/forecast/change.hpp"
 
 namespace lbo::cli {
 
-/// One request that `kubectl apply` or `kubectl delete` would send, for an object that matters to a plan.
-struct Change {
-  struct Deletion {};
-
-  kube::Resource kind;
-  /// For a ConfigMap or a Secret, only its name: it is in the operator's namespace.
-  std::string key;
-  /// A ConfigMap or a Secret stays a manifest.
-  std::variant<Deletion, std::shared_ptr<const api::HostInventory>, std::shared_ptr<const api::NodeProfile>,
-               std::shared_ptr<const api::LoadBalancer>, boost::json::object>
-      object;
-};
+using forecast::Change;
 
 /// The manifests of `-f` and of `--delete`.
 struct PlanInput {

@@ -2,118 +2,61 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "operator/addresses/grant.hpp"
 #include "operator/cli/commands.hpp"
+#include "operator/cli/holdings_output.hpp"
 #include "operator/cli/output.hpp"
 #include "operator/cli/snapshot.hpp"
+#include "operator/forecast/explanation.hpp"
 
 namespace lbo::cli {
 namespace {
 
-struct Membership {
-  std::string balancer;
-  bool member = false;
-  std::string reason;
-};
+void print_explanation_json(const forecast::Explanation& told) {
+  const auto or_null = [](const std::string& id) {
+    return id.empty() ? boost::json::value() : boost::json::value(id);
+  };
+  const auto marks_json = [&](const std::vector<forecast::OwnedMark>& marks) {
+    boost::json::array list;
+    for (const auto& [key, value, owner] : marks)
+      list.push_back(boost::json::object{{"key", key}, {"value", value}, {"owner", or_null(owner)}});
+    return list;
+  };
+  boost::json::array taints;
+  for (const auto& [taint, owner] : told.taints)
+    taints.emplace_back(taint_json(taint)).get_object()["owner"] = or_null(owner);
+  boost::json::array pools;
+  for (const auto& [balancer, member, reason] : told.pools)
+    pools.push_back(boost::json::object{{"loadBalancer", balancer}, {"member", member}, {"reason", reason}});
+  boost::json::object json{
+      {"node", told.node}, {"labels", marks_json(told.labels)}, {"taints", taints}, {"pools", pools}};
+  if (!told.annotations.empty()) json["annotations"] = marks_json(told.annotations);
+  boost::json::array held;
+  for (const forecast::AddressHolding& address : told.addresses) held.push_back(holding_json(address));
+  if (!held.empty()) json["addresses"] = std::move(held);
+  print_line(boost::json::serialize(json));
+}
 
-class Explanation {
- public:
-  Explanation(const Snapshot& snapshot, const api::Node& node)
-      : node_(node), ledger_(nodes::read_ledger(node.ledger)) {
-    const auto claims = snapshot.board.claims_on(node.name);
-    for (const auto& balancer : snapshot.balancers.all()) {
-      const std::string id = nodes::source_id(api::kLoadBalancers, balancer->key());
-      by_mark_.emplace(balancer->mark(), id);
-      pools_.push_back({balancer->key(), std::ranges::contains(claims, id, &nodes::SourceClaim::source),
-                        snapshot.explain(*balancer, node)});
-    }
-  }
+void print_explanation_tables(const forecast::Explanation& told) {
+  const auto or_others = [](const std::string& id) {
+    return id.empty() ? "<not ours>" : nodes::source_title(id);
+  };
+  std::vector<std::vector<std::string>> rows{{"KIND", "MARK", "OWNER"}};
+  for (const auto& [key, value, owner] : told.labels)
+    rows.push_back({"label", std::format("{}={}", key, value), or_others(owner)});
+  for (const auto& [taint, owner] : told.taints) rows.push_back({"taint", taint.to_string(), or_others(owner)});
+  for (const auto& [key, value, owner] : told.annotations)
+    rows.push_back({"annotation", std::format("{}={}", key, value), or_others(owner)});
+  print_table(rows);
+  if (told.pools.empty()) return;
 
-  void print_json() const {
-    const auto or_null = [](const std::string& id) {
-      return id.empty() ? boost::json::value() : boost::json::value(id);
-    };
-    boost::json::array labels;
-    for (const auto& [key, value] : node_.labels) {
-      labels.push_back(boost::json::object{
-          {"key", key.view()}, {"value", value.view()}, {"owner", or_null(owner_of(key.view()))}});
-    }
-    boost::json::array taints;
-    for (const api::Taint& taint : node_.taints) {
-      taints.emplace_back(taint_json(taint)).get_object()["owner"] = or_null(owner_of(taint));
-    }
-    boost::json::array pools;
-    for (const Membership& pool : pools_) {
-      pools.push_back(boost::json::object{
-          {"loadBalancer", pool.balancer}, {"member", pool.member}, {"reason", pool.reason}});
-    }
-    boost::json::object json{{"node", node_.name}, {"labels", labels}, {"taints", taints}, {"pools", pools}};
-    for (const auto& [key, value] : node_.annotations) {
-      const std::string id = annotation_owner(key.view());
-      if (id.empty()) continue;
-      json.emplace("annotations", boost::json::array())
-          .first->value()
-          .get_array()
-          .push_back(boost::json::object{{"key", key.view()}, {"value", value.view()}, {"owner", id}});
-    }
-    print_line(boost::json::serialize(json));
-  }
-
-  void print_tables() const {
-    const auto or_others = [](const std::string& id) {
-      return id.empty() ? "<not ours>" : nodes::source_title(id);
-    };
-    std::vector<std::vector<std::string>> marks{{"KIND", "MARK", "OWNER"}};
-    for (const auto& [key, value] : node_.labels) {
-      marks.push_back(
-          {"label", std::format("{}={}", key.view(), value.view()), or_others(owner_of(key.view()))});
-    }
-    for (const api::Taint& taint : node_.taints) {
-      marks.push_back({"taint", taint.to_string(), or_others(owner_of(taint))});
-    }
-    for (const auto& [key, value] : node_.annotations) {
-      if (const std::string id = annotation_owner(key.view()); !id.empty()) {
-        marks.push_back(
-            {"annotation", std::format("{}={}", key.view(), value.view()), nodes::source_title(id)});
-      }
-    }
-    print_table(marks);
-    if (pools_.empty()) return;
-
-    std::vector<std::vector<std::string>> pools{{"LOAD BALANCER", "MEMBER", "WHY"}};
-    for (const Membership& pool : pools_) {
-      pools.push_back({pool.balancer, pool.member ? "yes" : "no", pool.reason});
-    }
-    print_line("");
-    print_table(pools);
-  }
-
- private:
-  [[nodiscard]] std::string owner_of(std::string_view label) const {
-    return owner(&nodes::Ledger::Entry::labels, label, api::mark_in(label));
-  }
-
-  [[nodiscard]] std::string owner_of(const api::Taint& taint) const {
-    return owner(&nodes::Ledger::Entry::taints, taint.id(),
-                 api::is_reserved(taint.key.view()) ? taint.value.view() : "");
-  }
-
-  [[nodiscard]] std::string annotation_owner(std::string_view key) const {
-    return owner(&nodes::Ledger::Entry::annotations, key, "");
-  }
-
-  /// By the ledger, or else by the load balancer that a reserved mark names.
-  [[nodiscard]] std::string owner(nodes::Ledger::Section section, std::string_view key,
-                                  std::string_view mark) const {
-    const std::string_view recorded = *ledger_ ? (*ledger_)->owner(section, key) : "";
-    const auto balancer = by_mark_.find(mark);
-    return recorded.empty() && balancer != by_mark_.end() ? balancer->second : std::string(recorded);
-  }
-
-  const api::Node& node_;
-  std::shared_ptr<const nodes::ParsedLedger> ledger_;
-  std::map<std::string, std::string, std::less<>> by_mark_;
-  std::vector<Membership> pools_;
-};
+  rows = {{"LOAD BALANCER", "MEMBER", "WHY"}};
+  for (const auto& [balancer, member, reason] : told.pools)
+    rows.push_back({balancer, member ? "yes" : "no", reason});
+  print_line("");
+  print_table(rows);
+  print_holdings(told.addresses);
+}
 
 }  // namespace
 
@@ -126,12 +69,19 @@ http::Task<int> run_explain(kube::Client& client, const Options& options) {
   }
 
   warn_if_unreadable(*node);
-  const Explanation explanation(**snapshot, *node);
-  if (options.json) {
-    explanation.print_json();
-  } else {
-    explanation.print_tables();
+  forecast::Explanation told = forecast::explain_node(**snapshot, *node);
+  const auto& settings = (*snapshot)->settings;
+  if (std::ranges::any_of((*snapshot)->balancers.all(),
+                          [](const auto& balancer) { return addresses::has_floating_address(*balancer); })) {
+    const auto holdings =
+        co_await forecast::read_holdings(client, settings.knows_namespace ? settings.own_namespace : "");
+    if (holdings) {
+      told.add_addresses(*holdings);
+    } else {
+      print_warning(holdings.error().message + ". The addresses are left out");
+    }
   }
+  (options.json ? print_explanation_json : print_explanation_tables)(told);
   co_return 0;
 }
 

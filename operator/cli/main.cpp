@@ -25,6 +25,9 @@ int run_command(Options options) {
   if (options.command == Command::Crds) {
     return std::cout << kCrds << std::flush ? 0 : give_up("cannot write the CRDs");
   }
+  if (options.command == Command::Completion) {
+    return std::cout << completion_script(options.shell) << std::flush ? 0 : give_up("cannot write the script");
+  }
 
   log::configure(options.log_level, options.log_format);
   auto config = kube::load_config(options.connection);
@@ -46,6 +49,10 @@ int run_command(Options options) {
       return loop.finish(run_plan(client, options));
     case Command::Explain:
       return loop.finish(run_explain(client, options));
+    case Command::Status:
+      return loop.finish(run_status(client, options));
+    case Command::Drain:
+      return loop.finish(run_drain(client, options));
     case Command::Export:
       return loop.finish(run_export(client, options));
     case Command::MarkNode:

@@ -74,7 +74,7 @@ void add_duration(CLI::App& app, const std::string& flag, Duration& value, std::
 }
 
 template <class T>
-void add_choice(CLI::App& app, const std::string& flag, T& value,
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, T& value,
                 const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
   const std::vector<std::string> names(std::from_range, std::views::keys(choices));
   const auto take = [=, &value](const std::string& text) {
@@ -84,7 +84,7 @@ void add_choice(CLI::App& app, const std::string& flag, T& value,
     }
     value = choices[chosen - names.begin()].second;
   };
-  app.add_option_function<std::string>(flag, take, help)
+  return app.add_option_function<std::string>(flag, take, help)
       ->type_name(api::sample_of(names, "|"))
       ->default_str(std::ranges::find(choices, value, &std::pair<std::string, T>::second)->first);
 }
@@ -108,7 +108,7 @@ void add_common_flags(CLI::App& app, Options& options) {
       ->type_name("NAME,...");
   app.add_flag("--agent-enabled", options.floating.agent_enabled,
                "Grant floating addresses, and label their nodes for the agent");
-  add_list(app, "--agent-allowed-ranges", options.floating.allowed_ranges, floating::Cidr::parse,
+  add_list(app, "--agent-allowed-ranges", options.floating.allowed_ranges, net::Cidr::parse,
            "The ranges that floating addresses may come from")
       ->type_name("CIDR,...");
   using log::Level;
@@ -194,9 +194,23 @@ void add_commands(CLI::App& app, Options& options) {
       ->type_name("SELECTOR");
 
   CLI::App& explain =
-      add(Command::Explain, "explain", "Say which source owns each label and taint of a node");
+      add(Command::Explain, "explain", "Say which source owns each label and taint of a node, and which addresses it may hold");
   add_node(explain);
   add_output(explain);
+
+  add_output(add(Command::Status, "status", "Show who holds each address, who could take over, and the BGP sessions"));
+
+  CLI::App& drain = add(Command::Drain, "drain",
+                        "Take a node out of every load balancer, and wait until it carries no connection");
+  add_node(drain);
+  drain.add_flag("--undo", options.undo, "Let load balancers have the node again");
+  add_duration(drain, "--timeout", options.drain_timeout, {}, "How long to wait");
+
+  CLI::App& completion = add(Command::Completion, "completion", "Print a shell's completion script");
+  add_choice(completion, "SHELL", options.shell,
+             {{"bash", Shell::Bash}, {"zsh", Shell::Zsh}, {"fish", Shell::Fish}}, "The shell")
+      ->default_str("")
+      ->required();
 
   CLI::App& mark = add(Command::MarkNode, "mark-node",
                        "Wait for a node to register, give it a role and taints once, and exit");
@@ -233,7 +247,7 @@ void add_commands(CLI::App& app, Options& options) {
 
 std::expected<Options, int> parse_options(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Decides which Kubernetes nodes do what: declarative labels, taints and ingress proxies.",
+  CLI::App app("A load balancer for Kubernetes on your own machines: nodes, proxies and addresses.",
                "lb-operator");
   app.fallthrough()->require_subcommand(0, 1);
   app.option_defaults()->always_capture_default()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
@@ -241,8 +255,16 @@ std::expected<Options, int> parse_options(int argc, const char* const* argv) {
   add_common_flags(app, options);
   add_run_flags(app, options);
   add_commands(app, options);
+  const std::span arguments(argv, static_cast<std::size_t>(argc));
+  if (arguments.size() > 1 && arguments[1] == kCompleteCommand) {
+    for (const std::string& word : completions(app, arguments.subspan(2))) print_line(word);
+    return std::unexpected(0);
+  }
   try {
     app.parse(argc, argv);
+    // A bare `kubectl lb` must not start an operator on someone's laptop.
+    if (std::string_view(arguments[0]).ends_with("kubectl-lb") && app.get_subcommands().empty())
+      throw CLI::CallForHelp();
   } catch (const CLI::Success& request) {
     return std::unexpected(app.exit(request));
   } catch (const CLI::ExtrasError&) {

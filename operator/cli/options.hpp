@@ -9,14 +9,15 @@
 #include "informer/reflector.hpp"
 #include "operator/agent/options.hpp"
 #include "operator/api/taint.hpp"
-#include "operator/floating/options.hpp"
+#include "operator/cli/completion.hpp"
+#include "operator/addresses/options.hpp"
 #include "operator/proxy/options.hpp"
 #include "operator/runtime/leader_election.hpp"
 #include "operator/runtime/log.hpp"
 
 namespace lbo::cli {
 
-enum class Command { Run, Crds, Plan, Explain, Export, MarkNode, Pods, Cleanup, Agent };
+enum class Command { Run, Crds, Plan, Explain, Export, MarkNode, Pods, Cleanup, Agent, Status, Drain, Completion };
 
 struct Options {
   Command command = Command::Run;
@@ -40,7 +41,7 @@ struct Options {
   runtime::LeaseOptions lease{.name = "lb-operator"};
   informer::WatchTiming timing;
   proxy::ProxyOptions proxy;
-  floating::Options floating;
+  addresses::Options floating;
 
   // The subcommands' own.
   agent::Options agent;
@@ -56,6 +57,9 @@ struct Options {
   std::vector<api::Taint> taints;
   bool wait = false;
   http::Duration timeout = std::chrono::minutes(2);
+  bool undo = false;
+  http::Duration drain_timeout = std::chrono::minutes(10);
+  Shell shell = Shell::Bash;
 };
 
 /// `plan` exits with 1 to say that there are changes, as `kubectl diff` does.

@@ -4,14 +4,20 @@
 #include <boost/json/serialize.hpp>
 
 #include "informer/http/text.hpp"
+#include "operator/cli/changes.hpp"
 #include "operator/cli/commands.hpp"
-#include "operator/cli/forecast.hpp"
+#include "operator/cli/operator_settings.hpp"
 #include "operator/cli/output.hpp"
 #include "operator/desired/decision.hpp"
+#include "operator/forecast/forecast.hpp"
 
 namespace lbo::cli {
 namespace {
 
+using forecast::Eviction;
+using forecast::Forecast;
+using forecast::NodeForecast;
+using forecast::ObjectForecast;
 using Table = std::vector<std::vector<std::string>>;
 
 /// A document's text may hold any bytes, and JSON may not.
@@ -87,6 +93,10 @@ void print_plan_json(const Forecast& forecast) {
   boost::json::object json{
       {"nodes", changed}, {"objects", objects}, {"frozen", frozen}, {"skipped", skipped}};
   if (!addresses.empty()) json["addresses"] = std::move(addresses);
+  boost::json::array leaving;
+  for (const auto& [balancer, node] : forecast.leaving)
+    leaving.push_back(boost::json::object{{"loadBalancer", balancer}, {"node", node}});
+  if (!leaving.empty()) json["leaving"] = std::move(leaving);
   print_line(boost::json::serialize(json));
 }
 
@@ -102,6 +112,12 @@ Table node_table(const Forecast& forecast) {
       rows.push_back({node.name, std::format("evicts pod {}{}", pod,
                                              seconds > 0 ? std::format(" after {}s", seconds) : "")});
     }
+  }
+  for (const auto& [balancer, node] : forecast.leaving) {
+    rows.push_back({node,
+                    std::format("leaves within {}, even if no successor serves",
+                                kube::format_duration(loadbalancer::kLongestDeparture)),
+                    "LoadBalancer " + balancer});
   }
   return rows;
 }
@@ -145,7 +161,7 @@ Table skipped_table(const Forecast& forecast) {
 }
 
 void print_plan_tables(const Forecast& forecast) {
-  bool is_first = !(forecast.nodes.empty() && forecast.objects.empty() && forecast.addresses.empty());
+  bool is_first = forecast.has_changes();
   if (!is_first) print_line("No node would change, and no object or address.");
   for (const Table& table :
        {node_table(forecast), object_table(forecast), address_table(forecast), skipped_table(forecast)}) {
@@ -154,8 +170,9 @@ void print_plan_tables(const Forecast& forecast) {
     print_table(table);
   }
   for (const auto& [source, why] : forecast.frozen) {
-    print_line(
-        std::format("{} would be frozen ({}): {}", nodes::source_title(source), why.reason, why.message));
+    print_line(std::format("{} would be {} ({}): {}", nodes::source_title(source),
+                           why.reason.starts_with("Address") ? "refused an address" : "frozen", why.reason,
+                           why.message));
   }
 }
 
@@ -168,7 +185,16 @@ http::Task<int> run_plan(kube::Client& client, const Options& options) {
   };
   const auto input = read_plan_input(options);
   if (!input) co_return give_up(input.error());
-  const auto result = co_await forecast(client, options, *input);
+  forecast::Settings settings = co_await operator_settings(client, options);
+  Options learnt = options;
+  learnt.own_namespace = settings.own_namespace;
+  const auto snapshot = co_await forecast::read_cluster(client, std::move(settings));
+  if (!snapshot) co_return give_up(snapshot.error());
+  const auto changes = co_await changes_of(client, learnt, *input, **snapshot);
+  if (!changes) co_return give_up(changes.error());
+  const auto result = co_await forecast::play(client, *changes, **snapshot);
+  for (const std::string& warning : (*snapshot)->warnings) print_warning(warning);
+  for (const auto& node : (*snapshot)->nodes.all()) warn_if_unreadable(*node);
   if (!result) co_return give_up(result.error());
   (options.json ? print_plan_json : print_plan_tables)(*result);
   co_return result->differs() ? 1 : 0;

@@ -8,7 +8,7 @@
 namespace lbo::loadbalancer {
 
 void NotReadyTimes::observe(const api::Node* before, const api::Node& after, kube::Time now) {
-  if (after.ready) return forget(after.name);
+  if (after.ready && !lacks_network(after)) return forget(after.name);
   since_.try_emplace(after.name,
                      before != nullptr ? now : std::min(after.not_ready_since.value_or(now), now));
 }
@@ -25,14 +25,14 @@ std::optional<kube::Time> NotReadyTimes::since(const std::string& node) const {
 }
 
 ClusterCandidates::ClusterCandidates(const Cluster& cluster, const NotReadyTimes& not_ready,
-                                     const api::LoadBalancer& balancer, const proxy::Health& health,
+                                     const api::LoadBalancer& balancer, const Health& health,
                                      kube::Time now)
     : cluster_(cluster),
       not_ready_(not_ready),
       balancer_(balancer),
       health_(health),
       now_(now),
-      requirements_(cluster.requirements.of(balancer)),
+      requirements_(cluster.proxies.requirements().of(balancer)),
       source_(*cluster.board.find(nodes::source_id(api::kLoadBalancers, balancer.key()))),
       label_(balancer.node_label()) {}
 
@@ -66,10 +66,15 @@ Candidate ClusterCandidates::assess(const api::Node& node, const nodes::LabelVie
   const std::span<const nodes::SourceClaim> claims = cluster_.board.claims_on(node.name);
   // The pod of a node that has been released counts for nothing, even before it is told to stop.
   const bool claimed = std::ranges::contains(claims, source_.id(), &nodes::SourceClaim::source);
-  const proxy::PodHealth pod = claimed ? health_.on(node.name) : proxy::PodHealth();
+  const proxy::PodHealth pod = claimed ? health_.proxy.on(node.name) : proxy::PodHealth();
+  const MemberHealth member = claimed ? health_.of(node) : MemberHealth();
+  using Answer = addresses::Ability::Answer;
+  const bool agent_is_due = member.proxy_serves && member.agent.answer == Answer::Unknown;
+  const bool cannot_hold = member.agent.answer == Answer::No;
 
   Objection objection = matches ? general_objection(node, labels) : Objection{NodeHealth::NoLongerMatches};
-  if (objection.health == NodeHealth::Fit && health_.on_members) {
+  if (objection.health == NodeHealth::Fit && health_.can_hold) objection = agent_objection(labels);
+  if (objection.health == NodeHealth::Fit && health_.proxy.on_members) {
     objection = proxy_objection(node, labels, claims, requirements_.scheduling, pod);
     if (objection.health == NodeHealth::Fit && !pod.scheduled) objection = port_conflict(claims, marked);
   }
@@ -77,21 +82,27 @@ Candidate ClusterCandidates::assess(const api::Node& node, const nodes::LabelVie
     objection.health = NodeHealth::WriteRefused;
   }
   std::optional<kube::Time> fails_at;
-  if (!node.ready) fails_at = not_ready_.since(node.name).value_or(now_) + balancer_.nodes.failover_after;
+  // A network plugin sets its condition for a moment when it restarts, so that is timed like Ready.
+  if (!node.ready || lacks_network(node)) fails_at = not_ready_.since(node.name).value_or(now_) + balancer_.nodes.failover_after;
   if (objection.health == NodeHealth::Fit && fails_at) {
     objection.health = now_ < *fails_at ? NodeHealth::Flapping : NodeHealth::NotReady;
+    if (node.ready) objection.detail = "NetworkUnavailable";
   }
   return {.name = node.name,
           .health = objection.health,
           .detail = std::move(objection.detail),
           .zone = std::string(labels.find(balancer_.nodes.spread_by).value_or("")),
           .marked = marked,
-          .serving = serves(node, pod),
+          .serving = member.serving,
+          .in_use = member.in_use,
+          .agent_fault = cannot_hold || agent_is_due ? member.agent.why : "",
+          .cannot_hold = cannot_hold,
           .shared = is_shared(claims),
           .discouraged = is_discouraged(node),
           .fails_at = fails_at,
           .draining_until = pod.draining_until,
-          .time_to_start = pod.time_to_start};
+          .time_to_start = cannot_hold    ? std::chrono::seconds::zero()
+ : agent_is_due ? proxy::kTimeToStart : pod.time_to_start};
 }
 
 bool ClusterCandidates::is_shared(std::span<const nodes::SourceClaim> claims) const {
@@ -108,7 +119,7 @@ Objection ClusterCandidates::port_conflict(std::span<const nodes::SourceClaim> c
     const auto other =
         source.mark().empty() || &source == &source_ ? nullptr : cluster_.balancers.find(source.key());
     if (!other || (marked && other->nodes.is_pool() && source_.applies_before(source))) continue;
-    const std::vector<std::string> ports = requirements_.ports_shared_with(cluster_.requirements.of(*other));
+    const std::vector<std::string> ports = requirements_.ports_shared_with(cluster_.proxies.requirements().of(*other));
     if (!ports.empty())
       return {NodeHealth::PortConflict, std::format("{} has {}", other->key(), api::sample_of(ports))};
   }

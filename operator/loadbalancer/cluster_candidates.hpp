@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "operator/loadbalancer/candidate.hpp"
+#include "operator/loadbalancer/health.hpp"
 #include "operator/nodes/board.hpp"
-#include "operator/proxy/requirements.hpp"
+#include "operator/proxy/observer.hpp"
 
 namespace lbo::loadbalancer {
 
@@ -17,10 +18,11 @@ struct Cluster {
   const informer::Indexer<api::LoadBalancer>& balancers;
   /// Settled.
   const nodes::Board& board;
-  const proxy::RequirementsCache& requirements;
+  const proxy::Observer& proxies;
+  const addresses::Cluster& addresses;
 };
 
-/// Since when each node that is not Ready has been so.
+/// Since when each node that is not Ready, or has no network, has been so.
 class NotReadyTimes {
  public:
   /// A change that we saw is timed by our own clock. For a node seen first, its own word serves.
@@ -38,7 +40,7 @@ class NotReadyTimes {
 class ClusterCandidates final : public Candidates {
  public:
   ClusterCandidates(const Cluster& cluster, const NotReadyTimes& not_ready, const api::LoadBalancer& balancer,
-                    const proxy::Health& health, kube::Time now);
+                    const Health& health, kube::Time now);
 
   [[nodiscard]] const Candidate& find(const std::string& name) const override;
   [[nodiscard]] std::span<const Candidate> all() const override;
@@ -53,7 +55,7 @@ class ClusterCandidates final : public Candidates {
   const Cluster& cluster_;
   const NotReadyTimes& not_ready_;
   const api::LoadBalancer& balancer_;
-  const proxy::Health& health_;
+  const Health& health_;
   kube::Time now_;
   const proxy::Requirements& requirements_;
   const nodes::Source& source_;

@@ -15,21 +15,24 @@ namespace {
 /// A pass costs in proportion to the members, and each patch of a member asks for one. So only a pool this
 /// small is reconciled at once; others wait for their status's interval.
 constexpr std::size_t kLargestPromptPool = 16;
+/// A pod that runs for this long without becoming ready has its account's rights reviewed.
+constexpr std::chrono::seconds kUsualTimeToReady{4};
+constexpr std::chrono::seconds kRemovalRecheck{30};
 
-/// Whether anything but labels differs that a pool or a status reads. The board tells of labels.
+/// Whether anything differs that a pool or a status reads. The board tells of the labels that sources read.
 bool health_differs(const api::Node& a, const api::Node& b) {
   const auto health = [](const api::Node& node) {
-    return std::tie(node.ready, node.cordoned, node.deleting, node.taints, node.address, node.other_address);
+    return std::tie(node.ready, node.network_unavailable, node.cordoned, node.deleting, node.taints, node.address, node.other_address);
   };
-  return health(a) != health(b);
+  return health(a) != health(b) || a.labels.find(kExcludeLabel) != b.labels.find(kExcludeLabel);
 }
 
 /// Whether the stored status sends clients to a member that no longer answers.
-bool lists_a_dead_proxy(const api::LoadBalancer& balancer, const proxy::Health& health,
+bool lists_a_dead_proxy(const api::LoadBalancer& balancer, const Health& health,
                         const informer::Indexer<api::Node>& nodes) {
-  return health.on_members && std::ranges::any_of(stored_members(balancer.status), [&](const auto& member) {
+  return health.proxy.on_members && std::ranges::any_of(stored_members(balancer.status), [&](const auto& member) {
            const auto node = nodes.find(member.first);
-           return member.second != MemberState::Joining && !(node && serves(*node, health.on(member.first)));
+           return member.second != MemberState::Joining && !(node && health.of(*node).proxy_serves);
          });
 }
 
@@ -37,26 +40,33 @@ bool lists_a_dead_proxy(const api::LoadBalancer& balancer, const proxy::Health& 
 
 LoadBalancerController::LoadBalancerController(runtime::Environment& environment,
                                                nodes::NodeController& nodes, proxy::ProxyOptions options,
-                                               floating::Options floating)
+                                               addresses::Options floating)
     : environment_(environment),
       nodes_(nodes),
       balancers_(environment.caches.add<api::LoadBalancer>(
           "loadbalancers", {.target = {api::kLoadBalancers}, .page_size = 100})),
-      proxies_(environment, balancers_, nodes.informer(), options,
-               [this](const std::string& key) { enqueue(key); }),
+      proxies_(environment, balancers_, nodes.informer(), options),
       addresses_(environment, balancers_, nodes.informer(), std::move(floating), options.allowed_namespaces,
                  [this](const std::string& key) { enqueue(key); }),
-      assignments_({nodes.informer().cache(), balancers_.cache(), nodes.board(), proxies_.requirements()},
-                   std::move(options.allowed_namespaces)),
+      sweeper_(environment, proxies_.pods().cache(), options.cleanup,
+               [this](const pods::Pod& pod) { return proxies_.observer().context(pod); }),
+      assignments_({nodes.informer().cache(), balancers_.cache(), nodes.board(), proxies_.observer(),
+                    addresses_.cluster()}),
       statuses_(environment, api::kLoadBalancers, balancers_),
       reporter_(environment),
       controller_(environment, statuses_.name(), api::kLoadBalancers.kind, environment.workers,
                   [this](const workqueue::Queue::Item& item) { return reconcile(item.key()); }) {
   nodes.depends_on(balancers_);
   nodes.enqueue_to(nodes::Source::Stage::LoadBalancer, [this](const std::string& key) { enqueue(key); });
+  proxies_.on_object_change([this](const std::string& key) {
+    proxies_.expire(key);
+    enqueue(key);
+    sweeper_.wake();
+  });
 }
 
 void LoadBalancerController::start() {
+  addresses_.start();
   started_ = true;
   for (const auto& node : nodes_.informer().cache().all()) {
     assignments_.node_changed(nullptr, node.get(), environment_.clock.wall());
@@ -68,8 +78,13 @@ void LoadBalancerController::start() {
   for (const BalancerPtr& balancer : by_age) balancer_changed({nullptr, balancer});
   balancers_.on_change([this](const auto& change) { balancer_changed(change); });
   for (const std::string& key : std::exchange(early_, {})) enqueue(key);
-  proxies_.start();
-  addresses_.start();
+  proxies_.pods().on_change([this](const auto& change) { pod_changed(change); });
+  proxies_.other_classes().on_change([this](const auto&) {
+    for (const BalancerPtr& balancer : balancers_.cache().all()) {
+      if (balancer->proxy) enqueue(balancer->key());
+    }
+  });
+  sweeper_.start();
   controller_.start();
 }
 
@@ -79,7 +94,7 @@ void LoadBalancerController::enqueue(const std::string& key) {
     return;
   }
   const http::Duration wait = statuses_.outdated(key);
-  const bool prompt = assignments_.pool_size(key).value_or(kLargestPromptPool + 1) <= kLargestPromptPool;
+  const bool prompt = assignments_.moving_size(key).value_or(kLargestPromptPool + 1) <= kLargestPromptPool;
   controller_.enqueue_after(key, prompt ? http::Duration::zero() : wait);
 }
 
@@ -96,28 +111,44 @@ void LoadBalancerController::balancer_changed(const informer::Change<api::LoadBa
     nodes_.drop(nodes::source_id(api::kLoadBalancers, key));
   } else if (!before || restored || before->revision() != after->revision()) {
     put_source(*after);
-  } else {
+  } else if (before->is_static == after->is_static) {
     return enqueue(key);
   }
+  proxies_.expire(key);
+  sweeper_.wake();
   statuses_.outdated(key);
   controller_.enqueue(key);
+  for (const std::string& other : proxies_.observer().affected_by(change)) enqueue(other);
   // It may have given up a port.
   if (!before || !before->proxy) return;
   for (const std::string& other : assignments_.wanting_spares()) enqueue(other);
 }
 
 void LoadBalancerController::put_source(const api::LoadBalancer& balancer) {
-  if (proxies_.has_outgoing_daemon_set(balancer)) {
-    keeping_nodes_.insert(balancer.key());
-    return nodes_.put(assignments_.source_that_keeps_nodes(balancer));
+  if (auto source = assignments_.source_for(balancer)) nodes_.put(std::move(source));
+}
+
+void LoadBalancerController::pod_changed(const informer::Change<pods::Pod>& change) {
+  const auto& [before, after] = change;
+  if (before && after && before->controller != after->controller) sweeper_.owner_changed(*after);
+  sweeper_.wake();
+  for (const pods::Pod* pod : {before.get(), after.get()}) {
+    const BalancerPtr balancer = pod != nullptr ? proxies_.observer().balancer_of(*pod) : nullptr;
+    if (!balancer) continue;
+    // A pod that goes may free objects that were held for it, and its successor needs the ServiceAccount.
+    if (!after) proxies_.expire(balancer->key());
+    if (pod == after.get() && proxy::runs_unready(*pod))
+      proxies_.expire(balancer->key(), environment_.clock.now() + kUsualTimeToReady);
+    enqueue(balancer->key());
   }
-  keeping_nodes_.erase(balancer.key());
-  if (auto source = assignments_.source_for(balancer, addresses_.needs_agents(balancer)))
-    nodes_.put(std::move(source));
 }
 
 void LoadBalancerController::node_changed(const informer::Change<api::Node>& change) {
   const auto& [before, after] = change;
+  for (const std::string& key : proxies_.observer().affected_by(change)) {
+    enqueue(key);
+    sweeper_.wake();
+  }
   const bool health_changed = !before || !after || health_differs(*before, *after);
   if (!health_changed && !api::reserved_labels_differ(*before, *after)) return;
   for (const std::string& key : assignments_.wanting_spares())
@@ -135,43 +166,38 @@ http::Task<runtime::Outcome> LoadBalancerController::reconcile(std::string key) 
   const BalancerPtr balancer = balancers_.cache().find(key);
   if (!balancer || balancer->deleting) co_return co_await remove(std::move(key));
 
-  // A DaemonSet can go, and an address can come free or be taken, with no change to the spec.
-  const bool source_is_outdated = keeping_nodes_.contains(key)
-                                      ? !proxies_.has_outgoing_daemon_set(*balancer)
-                                      : addresses_.needs_agents(*balancer) != assignments_.needs_agent(key);
-  if (source_is_outdated) put_source(*balancer);
-
-  // The pool goes first, since a failover must not wait for the proxy's objects.
-  kube::Result<void> stepped = co_await step_pool(balancer);
-  runtime::Outcome synced = runtime::Settled();
-  if (proxies_.next_sync(key) <= environment_.clock.now()) {
+  // The nodes go first, since a failover must not wait for the proxy's objects.
+  kube::Result<void> stepped = co_await step_nodes(balancer);
+  kube::Result<void> synced;
+  if (proxies_.valid_until(key) <= environment_.clock.now()) {
     synced = co_await proxies_.sync(*balancer);
     // The status is to describe the cluster as it is now.
-    if (stepped && balancer->proxy) stepped = co_await step_pool(balancer);
+    if (stepped && balancer->proxy) stepped = co_await step_nodes(balancer);
   }
   runtime::Outcome written = co_await write_status(balancer);
 
   // The queue keeps only the sooner of two delays, so each pass asks again for all that are outstanding.
-  const auto next_sync = proxies_.next_sync(key);
-  if (next_sync > environment_.clock.now() && next_sync != pods::Instant::max()) {
-    controller_.enqueue_after(key, next_sync - environment_.clock.now());
-  }
+  const pods::Instant due = proxies_.valid_until(key);
+  if (due > environment_.clock.now() && due != pods::Instant::max())
+    controller_.enqueue_after(key, due - environment_.clock.now());
   if (const auto* const again = std::get_if<runtime::CheckAgain>(&written))
     controller_.enqueue_after(key, again->after);
   if (!stepped) co_return runtime::Retry{std::move(stepped.error())};
-  const bool sync_failed =
-      std::holds_alternative<runtime::Retry>(synced) || std::holds_alternative<runtime::Blocked>(synced);
-  co_return sync_failed && !std::holds_alternative<runtime::Retry>(written) ? synced : written;
+  if (!synced && !std::holds_alternative<runtime::Retry>(written))
+    co_return runtime::Retry{std::move(synced.error())};
+  co_return written;
 }
 
 http::Task<runtime::Outcome> LoadBalancerController::remove(std::string key) {
   statuses_.forget(key);
   reporter_.forget(key);
-  keeping_nodes_.erase(key);
   // How a load balancer is deleted decides whether its objects go or stay; the garbage collector sees to
   // that.
   if (balancers_.cache().find(key)) co_return runtime::Settled();
-  co_return co_await proxies_.remove(std::move(key));
+  kube::Result<bool> removed = co_await proxies_.remove(std::move(key));
+  if (!removed) co_return runtime::Retry{std::move(removed.error())};
+  if (!*removed) co_return runtime::CheckAgain{kRemovalRecheck};
+  co_return runtime::Settled();
 }
 
 http::Task<LoadBalancerController::BalancerPtr> LoadBalancerController::still_current(BalancerPtr begun) {
@@ -180,17 +206,32 @@ http::Task<LoadBalancerController::BalancerPtr> LoadBalancerController::still_cu
   co_return current && !current->deleting && current->revision() == begun->revision() ? current : nullptr;
 }
 
-http::Task<kube::Result<void>> LoadBalancerController::step_pool(BalancerPtr balancer) {
+Health LoadBalancerController::health_of(const api::LoadBalancer& balancer, proxy::Health proxy) const {
+  Health health{.proxy = std::move(proxy)};
+  if (assignments_.needs_agent(balancer.key())) {
+    health.can_hold = [this, &balancer](const std::string& node) {
+      return addresses::can_hold(balancer, node, addresses_.cluster());
+    };
+  }
+  return health;
+}
+
+/// Decides which nodes the load balancer has, and then tells its addresses.
+http::Task<kube::Result<void>> LoadBalancerController::step_nodes(BalancerPtr balancer) {
   const std::string key = balancer->key();
+  balancer = co_await still_current(balancer);
+  if (!balancer) co_return kube::Result<void>();
+  if (assignments_.is_outdated(*balancer)) put_source(*balancer);
   nodes::NodeNames confirmed;
   std::optional<proxy::Health> live;
-  while (assignments_.pool_size(key)) {
+  while (true) {
     balancer = co_await still_current(balancer);
-    if (!balancer) break;
+    if (!balancer) co_return kube::Result<void>();
     const kube::Time now = environment_.clock.wall();
-    const auto decision = assignments_.decide(*balancer, live ? *live : proxies_.health(*balancer), now,
-                                              published_members(balancer->status));
-    if (!decision) break;
+    const auto decision =
+        assignments_.decide(*balancer, health_of(*balancer, live ? *live : proxies_.health(*balancer)), now,
+                            published_members(balancer->status));
+    if (!decision) co_return kube::Result<void>();
 
     if (!std::ranges::includes(confirmed, decision->step.to_confirm)) {
       confirmed.insert_range(decision->step.to_confirm);
@@ -203,6 +244,11 @@ http::Task<kube::Result<void>> LoadBalancerController::step_pool(BalancerPtr bal
     if (auto source = assignments_.commit(*balancer, *decision)) nodes_.put(std::move(source));
     if (const auto next = decision->step.next_step) controller_.enqueue_after(key, *next - now);
     break;
+  }
+  balancer = co_await still_current(balancer);
+  if (balancer && assignments_.has_chosen(key)) {
+    addresses_.set_pool(*balancer,
+                        address_pool(*balancer, assignments_, health_of(*balancer, proxies_.health(*balancer))));
   }
   co_return kube::Result<void>();
 }
@@ -234,33 +280,20 @@ http::Task<runtime::Outcome> LoadBalancerController::write_status(BalancerPtr be
   if (!balancer) co_return runtime::Settled();
   const std::string key = balancer->key();
   // A pool that could not confirm its first step has nothing to add to what is stored.
-  if (assignments_.pool_size(key) && assignments_.assignment_of(*balancer).pool == nullptr)
-    co_return runtime::Settled();
+  if (!assignments_.has_chosen(key)) co_return runtime::Settled();
 
-  const proxy::Health health = proxies_.health(*balancer);
+  const Health health = health_of(*balancer, proxies_.health(*balancer));
   const bool can_wait = nodes_.board().is_busy(nodes::source_id(api::kLoadBalancers, key)) &&
                         !lists_a_dead_proxy(*balancer, health, nodes_.informer().cache());
   if (const auto wait = statuses_.wait_before_write(key, can_wait)) co_return runtime::CheckAgain{*wait};
 
-  const Observation seen = observe(*balancer, health);
+  const Observation seen = observe(*balancer, assignments_, health, proxies_.report(*balancer),
+ [&](const addresses::Pool& pool) { return addresses_.status_of(*balancer, pool); });
   reporter_.measure(*balancer, seen);
   runtime::Outcome outcome =
       co_await statuses_.write(*balancer, status_of(*balancer, seen), seen.frozen.has_value());
   if (std::holds_alternative<runtime::Settled>(outcome)) reporter_.status_written(*balancer, seen);
   co_return outcome;
-}
-
-Observation LoadBalancerController::observe(const api::LoadBalancer& balancer,
-                                            const proxy::Health& health) const {
-  const std::string id = nodes::source_id(api::kLoadBalancers, balancer.key());
-  Observation seen{.frozen = nodes_.board().find(id)->frozen(),
-                   .assignment = assignments_.assignment_of(balancer),
-                   .progress = nodes_.board().progress(id),
-                   .proxy = proxies_.report(balancer)};
-  seen.members = members_of(nodes_.informer().cache(), seen.progress, seen.assignment.pool, health);
-  seen.proxies = count_proxies(seen, health);
-  seen.providers = addresses_.status_of(balancer, floating_members(seen.members));
-  return seen;
 }
 
 }  // namespace lbo::loadbalancer

@@ -13,21 +13,24 @@ struct HealthWords {
 };
 
 /// In the order of `NodeHealth`.
-constexpr std::array<HealthWords, 15> kHealthWords{{
+constexpr std::array<HealthWords, 18> kHealthWords{{
     {"Rebalance", "healthy"},
     {"Flapping", "not Ready, so far for under "},
     {"NotServing", "without a serving proxy"},
+    {"CannotHold", "unable to hold the addresses"},
     {"NotReady", "not Ready for "},
     {"Cordoned", "cordoned"},
     {"Excluded", "labelled node.kubernetes.io/exclude-from-external-load-balancers"},
     {"Disrupted", "about to be removed by an autoscaler"},
     {"Tainted", "tainted against the proxy"},
     {"NodeAffinity", "not a node that the proxy can run on"},
+    {"NoAgent", "not a node that the agent can run on"},
     {"PortConflict", "using one of the proxy's ports for another load balancer"},
     {"OutOfService", "out of service"},
     {"WriteRefused", "refused by the API server"},
     {"Deleted", "being deleted"},
     {"NoLongerMatches", "no longer selected"},
+    {"Drained", "drained"},
     {"Deleted", "deleted"},
 }};
 
@@ -37,6 +40,7 @@ constexpr std::array<std::string_view, 2> kOutOfServiceTaints{"node.kubernetes.i
 constexpr std::array<std::string_view, 3> kDisruptionTaints{
     "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"};
 constexpr std::array<std::string_view, 1> kCordonTaints{"node.kubernetes.io/unschedulable"};
+constexpr std::array<std::string_view, 1> kNoNetworkTaints{"node.kubernetes.io/network-unavailable"};
 /// Under either pressure the kubelet rejects new pods, although a DaemonSet's tolerate the taints.
 constexpr std::array<std::string_view, 3> kDiscouragingTaints{"node.kubernetes.io/disk-pressure",
                                                               "node.kubernetes.io/pid-pressure",
@@ -68,8 +72,12 @@ std::string describe(NodeHealth health, std::chrono::nanoseconds failover_after)
          (timed ? kube::format_duration(failover_after) : "");
 }
 
-bool serves(const api::Node& node, const proxy::PodHealth& pod) {
-  return pod.ready && node.ready && taint_among(node, kOutOfServiceTaints) == nullptr;
+bool is_alive(const api::Node& node) {
+  return node.ready && taint_among(node, kOutOfServiceTaints) == nullptr;
+}
+
+bool lacks_network(const api::Node& node) {
+  return node.network_unavailable || taint_among(node, kNoNetworkTaints) != nullptr;
 }
 
 bool is_discouraged(const api::Node& node) {
@@ -78,12 +86,19 @@ bool is_discouraged(const api::Node& node) {
 
 Objection general_objection(const api::Node& node, const nodes::LabelView& labels) {
   using enum NodeHealth;
+  if (asks_for_drain(labels.find(api::kDrainLabel))) return {Drained};
   if (node.deleting) return {Deleting};
   if (const api::Taint* taint = taint_among(node, kOutOfServiceTaints))
     return {OutOfService, taint->to_string()};
   if (const api::Taint* taint = taint_among(node, kDisruptionTaints)) return {Disrupted, taint->to_string()};
   if (node.cordoned || taint_among(node, kCordonTaints) != nullptr) return {Cordoned};
   if (!std::ranges::contains(kFalseValues, labels.find(kExcludeLabel).value_or("false"))) return {Excluded};
+  return {};
+}
+
+Objection agent_objection(const nodes::LabelView& labels) {
+  if (labels.find(kNodeOsLabel).value_or("linux") != "linux") return {NodeHealth::NoAgent, "needs Linux"};
+  if (labels.find(kNodeArchLabel).value_or("amd64") != "amd64") return {NodeHealth::NoAgent, "needs amd64"};
   return {};
 }
 

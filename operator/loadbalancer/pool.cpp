@@ -11,10 +11,10 @@ namespace {
 
 using enum NodeHealth;
 
-kube::Time trial_end(const Handover& handover) {
-  constexpr int kMostDoublings = 8;
-  return handover.since +
-         std::min(kFirstTrial * (1 << std::min(handover.attempt - 1, kMostDoublings)), kLongestTrial);
+kube::Time trial_end(const Handover& handover, std::chrono::nanoseconds first) {
+  constexpr int kMostDoublings = 12;
+  return handover.since + std::min<std::chrono::nanoseconds>(
+                              first * (1 << std::min(handover.attempt - 1, kMostDoublings)), kLongestTrial);
 }
 
 /// One call of `next_members`.
@@ -29,7 +29,7 @@ class Stepper {
 
   PoolStep run() && {
     std::erase_if(state_.passed_over, [&](const auto& entry) { return entry.second <= now_; });
-    time_proxies();
+    time_members();
     review_handovers();
     shrink();
     // An empty place is worse than an unfit member, so it is filled first.
@@ -39,7 +39,7 @@ class Stepper {
     rebalance();
     // A replacement may carry the label already, and then no change to it would follow.
     review_handovers();
-    time_proxies();
+    time_members();
     note_next_step();
     return std::move(step_);
   }
@@ -53,10 +53,23 @@ class Stepper {
     return found == state_.handovers.end() ? nullptr : &*found;
   }
 
-  /// When the node's proxy will have been out of action for too long.
-  [[nodiscard]] std::optional<kube::Time> proxy_deadline(const std::string& name) const {
-    if (!spec_.proxy_can_start || node(name).serving) return std::nullopt;
-    if (const Handover* arrival = arrival_of(name)) return trial_end(*arrival);
+  [[nodiscard]] bool any_member_serves() const {
+    const auto serves = [&](const std::string& name) { return node(name).serving; };
+    return std::ranges::any_of(state_.members, serves) || std::ranges::any_of(state_.leaving, serves);
+  }
+
+  /// An agent's no needs no waiting for. But while no member serves, the spec may be at fault, and each node
+  /// that is tried may have its pods evicted.
+  [[nodiscard]] std::chrono::nanoseconds first_trial(const Candidate& replacement) const {
+    if (!replacement.cannot_hold) return kFirstTrial;
+    if (any_member_serves()) return kFirstTrialOfUnable;
+    return std::clamp<std::chrono::nanoseconds>(spec_.failover_after, kFirstTrialOfUnable, kFirstTrial);
+  }
+
+  /// When the node will have been out of action for too long.
+  [[nodiscard]] std::optional<kube::Time> serving_deadline(const std::string& name) const {
+    if (!spec_.can_serve || node(name).serving) return std::nullopt;
+    if (const Handover* arrival = arrival_of(name)) return trial_end(*arrival, first_trial(node(name)));
     const auto since = state_.not_serving.find(name);
     if (since == state_.not_serving.end()) return std::nullopt;
     return since->second + std::max(spec_.failover_after, node(name).time_to_start);
@@ -64,13 +77,14 @@ class Stepper {
 
   [[nodiscard]] NodeHealth health(const std::string& name) const {
     const NodeHealth own = node(name).health;
-    return own == Fit && proxy_deadline(name).value_or(kube::Time::max()) <= now_ ? NotServing : own;
+    if (own != Fit || now_ < serving_deadline(name).value_or(kube::Time::max())) return own;
+    return node(name).cannot_hold || !node(name).agent_fault.empty() ? CannotHold : NotServing;
   }
 
-  /// No time counts against a proxy while its node is down, or while the pod before it is still draining.
-  void time_proxies() {
+  /// No time counts against a member while it is down, or while the pod before it is still draining.
+  void time_members() {
     const auto is_timed = [&](const std::string& name) {
-      if (!spec_.proxy_can_start || !state_.claims(name) || arrival_of(name) != nullptr) return false;
+      if (!spec_.can_serve || !state_.claims(name) || arrival_of(name) != nullptr) return false;
       const Candidate& one = node(name);
       return one.marked && !one.serving && !one.fails_at && one.draining_until.value_or(now_) <= now_;
     };
@@ -93,28 +107,28 @@ class Stepper {
     const Candidate& to = node(handover.to);
     if (from.health == Deleted) state_.leaving.erase(from.name);
     if (!handover.released && is_called_off(handover)) {
-      if (health(to.name) == NotServing) pass_over(to.name, NotServing);
+      if (failed_to_serve(health(to.name))) pass_over(to.name, NotServing);
       undo(handover);
       return false;
     }
-    if (!handover.released && to.health == Fit && to.marked && (to.serving || !from.serving)) {
+    if (!handover.released && to.health == Fit && to.marked && (to.serving || !(from.serving || from.in_use))) {
       handover.released = true;
       state_.leaving.erase(from.name);
       pass_over(from.name, handover.reason);
       step_.completed.push_back(handover);
     }
-    return !handover.released || (spec_.has_proxy && !to.serving && !calls_for_replacement(to.health));
+    return !handover.released || (spec_.checks_members && !to.serving && !calls_for_replacement(to.health));
   }
 
   [[nodiscard]] bool is_called_off(const Handover& handover) const {
     const Candidate& from = node(handover.from);
     const Candidate& to = node(handover.to);
-    const bool recovered = from.health == Fit && (from.serving || handover.reason != NotServing);
+    const bool recovered = from.health == Fit && (from.serving || !failed_to_serve(handover.reason));
     // A node that refused its marks passes its turn on instead, since it has to be remembered as such.
     if (to.health == WriteRefused) return recovered && handover.reason != WriteRefused;
     if (calls_for_replacement(to.health) || (to.health == Flapping && !to.marked)) return true;
     if (!recovered || !from.marked) return false;
-    return (!to.marked && handover.reason != Fit) || (from.serving && health(to.name) == NotServing);
+    return (!to.marked && handover.reason != Fit) || (from.serving && failed_to_serve(health(to.name)));
   }
 
   void undo(const Handover& handover) {
@@ -127,7 +141,7 @@ class Stepper {
 
   void pass_over(const std::string& name, NodeHealth reason) {
     if (reason == WriteRefused) state_.passed_over[name] = now_ + kRefusalMemory;
-    if (reason == NotServing) state_.passed_over[name] = now_ + kNotServingMemory;
+    if (failed_to_serve(reason)) state_.passed_over[name] = now_ + kNotServingMemory;
   }
 
   /// Unfit members do not count: they serve no zone.
@@ -198,19 +212,32 @@ class Stepper {
     });
   }
 
+  /// A zone may be a subnet that the addresses are not on. So once a replacement cannot hold them either, the
+  /// zones where a member serves come first, and the replacement's own comes last.
+  [[nodiscard]] ZoneCounts zones_to_replace(const std::string& name, NodeHealth reason) const {
+    if (reason != CannotHold || arrival_of(name) == nullptr) return zones();
+    ZoneCounts counts{{node(name).zone, 1}};
+    for (const nodes::NodeNames* names : {&state_.members, &state_.leaving}) {
+      for (const std::string& other : *names) {
+        if (node(other).serving) counts[node(other).zone] = -1;
+      }
+    }
+    return counts;
+  }
+
   void replace_members(bool (*is_due)(NodeHealth)) {
     for (const std::string& name : nodes::NodeNames(state_.members)) {
       const NodeHealth reason = health(name);
-      if (!is_due(reason) || (reason == NotServing && !may_try_a_spare_for(name))) continue;
+      if (!is_due(reason) || (failed_to_serve(reason) && !may_try_a_spare_for(name))) continue;
       // Two nodes that refuse their marks would take turns for ever.
-      const Candidate* const spare = spares().best(zones(), reason != WriteRefused);
+      const Candidate* const spare = spares().best(zones_to_replace(name, reason), reason != WriteRefused);
       if (spare == nullptr) {
         step_.wants_spares = true;
         if (reason >= NoLongerMatches) remove(name);
         continue;
       }
       spares().take(*spare);
-      if (reason == NotReady || reason == NotServing) step_.to_confirm.insert({name, spare->name});
+      if (reason == NotReady || failed_to_serve(reason)) step_.to_confirm.insert({name, spare->name});
       hand_over(name, spare->name, reason);
     }
   }
@@ -224,7 +251,7 @@ class Stepper {
       // A replacement that never served passes its turn on, and goes at once.
       arrival->to = to;
       arrival->since = now_;
-      if (reason == NotServing) ++arrival->attempt;
+      if (failed_to_serve(reason)) ++arrival->attempt;
       return;
     }
     const int attempt = arrival == nullptr ? 1 : arrival->attempt + 1;
@@ -263,7 +290,7 @@ class Stepper {
     time_fit_spares(counts);
     const bool all_is_well =
         state_.handovers.empty() && std::ranges::all_of(state_.members, [&](const auto& name) {
-          return health(name) == Fit && node(name).marked && (node(name).serving || !spec_.has_proxy);
+          return health(name) == Fit && node(name).marked && (node(name).serving || !spec_.checks_members);
         });
     if (!all_is_well) return;
     std::vector<Candidate> due;
@@ -286,7 +313,7 @@ class Stepper {
     for (const std::string& name : state_.members) {
       note(node(name).fails_at);
       note(node(name).draining_until);
-      note(proxy_deadline(name));
+      note(serving_deadline(name));
     }
     for (const kube::Time until : std::views::values(state_.passed_over)) note(until);
     for (const kube::Time since : std::views::values(state_.fit_spares)) note(since + *spec_.rebalance_after);

@@ -13,7 +13,9 @@ namespace lbo::loadbalancer {
 /// `kLongestTrial`.
 inline constexpr std::chrono::minutes kFirstTrial{5};
 inline constexpr std::chrono::minutes kLongestTrial{60};
-/// How long a node is the last resort after a refused write, and after its proxy did not serve.
+/// The first trial of a replacement whose agent says that it cannot hold what another member can.
+inline constexpr std::chrono::seconds kFirstTrialOfUnable{1};
+/// How long a node is the last resort after a refused write, and after it did not serve.
 inline constexpr std::chrono::minutes kRefusalMemory{5};
 inline constexpr std::chrono::minutes kNotServingMemory{120};
 
@@ -21,10 +23,10 @@ struct PoolSpec {
   std::size_t replicas = 0;
   std::chrono::nanoseconds failover_after{};
   std::optional<std::chrono::nanoseconds> rebalance_after;
-  /// A proxy of ours runs on the members.
-  bool has_proxy = false;
-  /// If not, no node is blamed for its proxy.
-  bool proxy_can_start = false;
+  /// A proxy or an agent of ours runs on the members, and tells when they serve.
+  bool checks_members = false;
+  /// If not, no node is blamed for not serving.
+  bool can_serve = false;
 };
 
 struct PoolStep {

@@ -13,7 +13,7 @@ std::string health_in_words(const Candidate& node, const api::DedicatedNodes& sp
   return describe(node.health, spec.failover_after) + (node.detail.empty() ? "" : " (" + node.detail + ")");
 }
 
-/// The spares that look healthy in `kubectl get nodes`, but that the proxy cannot use.
+/// The spares that look healthy in `kubectl get nodes`, but that the proxy or the agent cannot use.
 std::string spares_ruled_out(const api::DedicatedNodes& spec, const PoolState& state,
                              const Candidates& candidates) {
   constexpr std::size_t kSparesShown = 3;
@@ -62,7 +62,7 @@ std::string explain_candidate(const api::DedicatedNodes& spec, const PoolState& 
   if (const auto out = std::ranges::find(state.handovers, node.name, &Handover::from);
       out != state.handovers.end() && state.leaving.contains(node.name)) {
     return std::format("{}; it stays until its replacement {} {}", cause_of(*out, spec), out->to,
-                       node.serving ? "serves" : "is marked");
+                       node.in_use ? "serves" : "is marked");
   }
   if (state.members.contains(node.name)) {
     std::string text = std::format("one of {} chosen, {}", *spec.replicas, health);
@@ -71,14 +71,15 @@ std::string explain_candidate(const api::DedicatedNodes& spec, const PoolState& 
       text += "; it is joining in place of " + in->from;
     }
     if (const auto since = state.not_serving.find(node.name); since != state.not_serving.end()) {
-      text += "; its proxy has not served since " + kube::format_time(since->second);
+      text += std::format("; {} has not served since {}", node.agent_fault.empty() ? "its proxy" : "it",
+                          kube::format_time(since->second));
     }
     return text +
            (calls_for_replacement(node.health) ? "; it stays, as there is no healthy replacement" : "");
   }
   if (node.health != NodeHealth::Fit) return "matches the selector, but is " + health;
   if (const auto until = state.passed_over.find(node.name); until != state.passed_over.end()) {
-    return std::format("the last resort until {}, as it could not be marked or its proxy did not serve",
+    return std::format("the last resort until {}, as it could not be marked or did not serve",
                        kube::format_time(until->second));
   }
   if (const auto since = state.fit_spares.find(node.name);

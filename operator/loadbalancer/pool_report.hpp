@@ -10,7 +10,7 @@
 /// A pool's state in words.
 namespace lbo::loadbalancer {
 
-/// `not Ready for 30s`, or `to restore the spread`.
+/// `not Ready for 30s`, or `in a crowded zone`.
 [[nodiscard]] std::string cause_of(const Handover& handover, const api::DedicatedNodes& spec);
 /// Degraded or NoMatchingNodes; nothing if the pool has `replicas` fit members.
 [[nodiscard]] std::optional<api::Verdict> pool_shortfall(const api::DedicatedNodes& spec,

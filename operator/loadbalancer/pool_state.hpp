@@ -14,7 +14,7 @@ namespace lbo::loadbalancer {
 enum class MemberState { Joining, Serving, Leaving };
 [[nodiscard]] std::string_view name_of(MemberState state);
 
-/// One node taking another's place. It ends when the replacement serves, or with no proxy, is marked.
+/// One node taking another's place. It ends when the replacement serves, or with no proxy and no agent, is marked.
 struct Handover {
   std::string from;
   std::string to;
@@ -35,7 +35,7 @@ struct PoolState {
   /// Still marked, until their handovers release them.
   nodes::NodeNames leaving;
   std::vector<Handover> handovers;
-  /// Since when a node's proxy has not served, although nothing else is wrong.
+  /// Since when a member has not served, although nothing else is wrong.
   std::map<std::string, kube::Time> not_serving;
   /// Until when a node that failed the pool is the last resort.
   std::map<std::string, kube::Time> passed_over;

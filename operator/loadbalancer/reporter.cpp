@@ -79,8 +79,8 @@ void Reporter::stepped(const api::LoadBalancer& balancer, const PoolState* befor
   for (const Handover& handover : before->handovers) {
     if (step.state.members.contains(handover.to) || !step.state.passed_over.contains(handover.to)) continue;
     const std::string note = std::format(
-        "{} is given up as the replacement for {}: it could not be marked, or its proxy did not serve in "
-        "time. See the conditions NodesReady and ProxyReady",
+        "{} is given up as the replacement for {}: it could not be marked, or its proxy or its agent did "
+        "not serve in time. See the load balancer's conditions",
         handover.to, handover.from);
     log::warn({.controller = "loadbalancer", .object = title, .reason = "ReplacementFailed"}, note);
     environment_.events.warning(subject, "ReplacementFailed", note);

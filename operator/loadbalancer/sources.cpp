@@ -3,6 +3,7 @@
 #include <format>
 
 #include "operator/api/text.hpp"
+#include "operator/loadbalancer/node_health.hpp"
 
 namespace lbo::loadbalancer {
 namespace {
@@ -28,11 +29,19 @@ nodes::Claim claim_of(const api::LoadBalancer& balancer, bool needs_agent) {
 }
 
 SelectionSource::SelectionSource(const api::LoadBalancer& balancer, const api::AllowedNamespaces& allowed,
-                                 bool needs_agent)
+                                 SourceNeeds needs, nodes::NodeNames unmarked)
     : SelectingSource(Stage::LoadBalancer, api::kLoadBalancers, balancer, balancer.nodes,
-                      claim_of(balancer, needs_agent)) {
+                      claim_of(balancer, needs.agent)),
+      hands_over_(needs.hands_over),
+      unmarked_(std::move(unmarked)) {
   mark_ = balancer.mark();
   frozen_claim_ = frozen_claim_of(balancer);
+  keys_read_.emplace_back(api::kDrainLabel);
+  if (needs.outgoing_daemon_set) {
+    const auto why =
+        api::Verdict::marking("the nodes keep their marks until a Deployment replaces the DaemonSet");
+    freeze(why.reason, why.message);
+  }
   if (allowed.allows(balancer.ns)) return;
   freeze("NamespaceNotAllowed",
          std::format(
@@ -41,19 +50,45 @@ SelectionSource::SelectionSource(const api::LoadBalancer& balancer, const api::A
              balancer.ns));
 }
 
-void SelectionSource::keep_nodes_for_daemon_set() {
-  const auto why =
-      api::Verdict::marking("the nodes keep their marks until a Deployment replaces the DaemonSet");
-  freeze(why.reason, why.message);
+bool SelectionSource::observe(const nodes::ObservedNode& observed) {
+  const std::string& name = observed.node.name;
+  const auto set = [&](nodes::NodeNames& names, bool is_in) {
+    return is_in ? names.insert(name).second : names.erase(name) > 0;
+  };
+  bool changed = SelectingSource::observe(observed);
+  const bool matches = matched().contains(name);
+  const bool drained = matches && asks_for_drain(observed.labels.find(api::kDrainLabel));
+  changed = set(drained_, drained) || changed;
+  const bool is_unwanted = observed.held && (!matches || drained);
+  if (!is_unwanted) unmarked_.erase(name);
+  return set(outgoing_, hands_over_ && is_unwanted && !unmarked_.contains(name)) || changed;
+}
+
+bool SelectionSource::forget(const std::string& node) {
+  drained_.erase(node);
+  unmarked_.erase(node);
+  const bool was_outgoing = outgoing_.erase(node) > 0;
+  return SelectingSource::forget(node) || was_outgoing;
+}
+
+nodes::ClaimPtr SelectionSource::claim_on(const std::string& node) const {
+  if (outgoing_.contains(node)) return frozen_claim_;
+  return is_drained(node) ? nullptr : SelectingSource::claim_on(node);
 }
 
 std::size_t SelectionSource::desired() const {
-  return choice().selector ? matched().size() : choice().names.size();
+  return (choice().selector ? matched().size() : choice().names.size()) - drained_.size();
 }
 
 std::optional<api::Verdict> SelectionSource::shortfall() const {
   if (choice().selector && matched().empty()) return no_matching_nodes(*choice().selector);
   const std::vector<std::string> names = missing();
+  if (names.empty() && !drained_.empty() && desired() == 0) {
+    return api::Verdict{false, "Degraded",
+                        std::format("every node is drained: {}. Run `lb-operator drain --undo` on one, or add "
+                                    "another to spec.nodes",
+                                    api::sample_of(std::vector(std::from_range, drained_)))};
+  }
   if (names.empty()) return std::nullopt;
   return api::Verdict{
       false, "NodesMissing",

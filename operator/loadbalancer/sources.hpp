@@ -12,18 +12,43 @@ namespace lbo::loadbalancer {
 /// What a load balancer puts on each of its nodes.
 [[nodiscard]] nodes::Claim claim_of(const api::LoadBalancer& balancer, bool needs_agent);
 
+/// What a load balancer's source depends on, besides its spec.
+struct SourceNeeds {
+  bool agent = false;
+  /// Something of ours serves on its nodes, so one that is no longer asked for waits for its successors.
+  bool hands_over = false;
+  /// It wants no nodes, but its DaemonSet has no successor yet, and the pods would go with the label.
+  bool outgoing_daemon_set = false;
+  friend bool operator==(const SourceNeeds&, const SourceNeeds&) = default;
+};
+
 /// A LoadBalancer that takes every node that it names or selects, or one that is frozen by its spec or its
 /// namespace.
 class SelectionSource final : public nodes::SelectingSource {
  public:
-  SelectionSource(const api::LoadBalancer& balancer, const api::AllowedNamespaces& allowed, bool needs_agent);
+  /// The `unmarked` nodes have been let go, and are not outgoing.
+  SelectionSource(const api::LoadBalancer& balancer, const api::AllowedNamespaces& allowed, SourceNeeds needs,
+                  nodes::NodeNames unmarked = {});
 
-  /// Freezes it until the proxy's DaemonSet has a successor, since the pods would go with the label.
-  void keep_nodes_for_daemon_set();
+  bool observe(const nodes::ObservedNode& observed) override;
+  bool forget(const std::string& node) override;
+  [[nodiscard]] nodes::ClaimPtr claim_on(const std::string& node) const override;
 
+  [[nodiscard]] bool is_drained(const std::string& node) const { return drained_.contains(node); }
+  /// The nodes that it no longer asks for. They keep the marks that they have until a new source lets them go.
+  [[nodiscard]] const nodes::NodeNames& outgoing() const { return outgoing_; }
+  /// Those that have been let go and still have their marks.
+  [[nodiscard]] const nodes::NodeNames& unmarked() const { return unmarked_; }
   [[nodiscard]] std::size_t desired() const;
   /// Why it cannot have all the nodes that it asks for, if so.
   [[nodiscard]] std::optional<api::Verdict> shortfall() const;
+
+ private:
+  bool hands_over_;
+  /// Those among `matched` that have the drain label.
+  nodes::NodeNames drained_;
+  nodes::NodeNames outgoing_;
+  nodes::NodeNames unmarked_;
 };
 
 [[nodiscard]] api::Verdict no_matching_nodes(const kube::Selector& selector);

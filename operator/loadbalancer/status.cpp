@@ -39,10 +39,10 @@ boost::json::array text_array(const std::vector<std::string>& texts) {
 /// forget the name, so all are listed.
 std::vector<std::string> access_addresses(const std::vector<Member>& members) {
   const bool any_serves =
-      std::ranges::any_of(members, [](const Member& member) { return member.serving && !member.released; });
+      std::ranges::any_of(members, [](const Member& member) { return member.proxy_serves && !member.released; });
   std::vector<std::string> addresses;
   for (const Member& member : members) {
-    if (member.released || (any_serves && !member.serving)) continue;
+    if (member.released || (any_serves && !member.proxy_serves)) continue;
     if (!member.node->address.empty()) addresses.push_back(member.node->address);
     if (!member.node->other_address.empty()) addresses.push_back(member.node->other_address.str());
   }
@@ -59,48 +59,12 @@ void add_nodes(const Observation& seen, boost::json::object& fields) {
   boost::json::object node_statuses;
   if (!members.empty()) node_statuses["nodes"] = std::move(members);
   if (seen.assignment.pool != nullptr) store(*seen.assignment.pool, node_statuses);
+  store(seen.assignment.departures, node_statuses);
   if (!node_statuses.empty()) fields["nodeStatuses"] = std::move(node_statuses);
   if (!addresses.empty()) fields["nodeIPs"] = text_array(addresses);
 }
 
 }  // namespace
-
-std::vector<Member> members_of(const informer::Indexer<api::Node>& nodes, const nodes::Progress& progress,
-                               const PoolState* pool, const proxy::Health& health) {
-  std::vector<Member> members;
-  for (const std::string& name : progress.claimed) {
-    Member member{.node = nodes.find(name)};
-    const bool proxy_serves = serves(*member.node, health.on(name));
-    if (!proxy_serves && !std::ranges::binary_search(progress.marked, name)) continue;
-    member.serving = proxy_serves || !health.on_members;
-    member.released = pool != nullptr && !pool->claims(name);
-    member.state = pool != nullptr && !pool->members.contains(name) ? MemberState::Leaving
-                   : member.serving                                 ? MemberState::Serving
-                                                                    : MemberState::Joining;
-    members.push_back(std::move(member));
-  }
-  return members;
-}
-
-std::vector<floating::Member> floating_members(const std::vector<Member>& members) {
-  using enum floating::PeerState;
-  std::vector<floating::Member> peers;
-  peers.reserve(members.size());
-  for (const Member& member : members) {
-    const bool leaving = member.state == MemberState::Leaving;
-    peers.push_back({member.node->name, !member.serving ? Joining : leaving ? Leaving : Serving});
-  }
-  return peers;
-}
-
-std::optional<Observation::ProxyCount> count_proxies(const Observation& seen, const proxy::Health& health) {
-  if (health.on_members) {
-    return {{seen.frozen ? seen.members.size() : seen.assignment.desired,
-             static_cast<std::size_t>(std::ranges::count_if(seen.members, &Member::serving))}};
-  }
-  if (seen.proxy.status.empty()) return std::nullopt;
-  return {{seen.proxy.wanted_pods, seen.proxy.ready_pods}};
-}
 
 nodes::Status status_of(const api::LoadBalancer& balancer, const Observation& seen) {
   nodes::Status status{.fields = {{"nodeLabel", balancer.node_label()},
@@ -108,11 +72,15 @@ nodes::Status status_of(const api::LoadBalancer& balancer, const Observation& se
                        .conditions = {{"NodesReady", nodes_verdict(seen)}, {"ProxyReady", seen.proxy.ready}}};
   if (seen.providers.ready) status.conditions.push_back({"ProvidersReady", *seen.providers.ready});
   status.conditions.push_back({"Ready", overall_verdict(status.conditions)});
+  // An address with no backup still answers, so this one has no part in Ready.
+  if (seen.providers.backup) status.conditions.push_back({"BackupReady", *seen.providers.backup});
 
   add_nodes(seen, status.fields);
   const std::vector<std::string>& vips = seen.providers.vips;
-  if (const auto access = vips.empty() ? access_addresses(seen.members) : vips; !access.empty()) {
+  const bool lists_nodes = vips.empty() && !seen.providers.hides_nodes;
+  if (const auto access = lists_nodes ? access_addresses(seen.members) : vips; !access.empty()) {
     status.fields["accessIPs"] = text_array(access);
+    status.fields["accessIPsText"] = api::sample_of(access, ",");
   }
   if (!seen.providers.statuses.empty()) status.fields["providersStatuses"] = seen.providers.statuses;
   if (!seen.proxy.status.empty()) status.fields["proxyStatus"] = seen.proxy.status;

@@ -49,20 +49,20 @@ bool is_our_daemon_pod(const Pod& pod) {
   return !pod.mark().empty() && (pod.controlled_by(api::kDaemonSets) || is_orphaned_daemon_pod(pod));
 }
 
-std::vector<Fault> faults_of(const Pod& pod, const Surroundings& surroundings) {
+std::vector<Fault> faults_of(const Pod& pod, const PodContext& context) {
   const bool may_have_chain =
-      !pod.mark().empty() && pod.controlled_by(api::kReplicaSets) && !surroundings.load_balancer_uid.empty();
-  if (is_exempt(pod) || surroundings.frozen || !(is_our_daemon_pod(pod) || may_have_chain)) return {};
+      !pod.mark().empty() && pod.controlled_by(api::kReplicaSets) && !context.load_balancer_uid.empty();
+  if (is_exempt(pod) || context.frozen || !(is_our_daemon_pod(pod) || may_have_chain)) return {};
   if (is_orphaned_daemon_pod(pod)) return {Fault::Orphaned};
 
   std::vector<Fault> faults;
-  if (pod.controlled_by(api::kDaemonSets) && !surroundings.daemon_set_exists) {
+  if (pod.controlled_by(api::kDaemonSets) && !context.daemon_set_exists) {
     faults.push_back(Fault::DaemonSetGone);
   }
   if (failed_on_affinity(pod.state)) faults.push_back(Fault::NodeAffinity);
   // A pod that may run anywhere would only be made again in the same place.
-  const bool tied_to_pool = pod.needs_pool || surroundings.daemon_set_follows_pool;
-  if (pod.bound && tied_to_pool && !surroundings.node_in_pool) faults.push_back(Fault::LeftPool);
+  const bool tied_to_pool = pod.needs_pool || context.daemon_set_follows_pool;
+  if (pod.bound && tied_to_pool && !context.node_in_pool) faults.push_back(Fault::LeftPool);
   return faults;
 }
 

@@ -19,7 +19,7 @@ inline constexpr std::array kFaults{Fault::DaemonSetGone, Fault::Orphaned, Fault
 [[nodiscard]] std::string explain(Fault fault, const Pod& pod);
 
 /// What the caches say about a pod that has our labels.
-struct Surroundings {
+struct PodContext {
   /// Empty if the load balancer is gone.
   std::string load_balancer_uid;
   bool frozen = false;
@@ -34,7 +34,7 @@ struct Surroundings {
 [[nodiscard]] bool is_our_daemon_pod(const Pod& pod);
 
 /// The faults that the caches show for a pod with our labels, the worst first. `LiveCheck` must confirm them.
-[[nodiscard]] std::vector<Fault> faults_of(const Pod& pod, const Surroundings& surroundings);
+[[nodiscard]] std::vector<Fault> faults_of(const Pod& pod, const PodContext& context);
 
 /// What becomes of any pod in `--pod-cleanup=cluster`.
 enum class ClusterVerdict { Keep, KeepOrphan, DaemonSetGone, Orphaned };

@@ -67,9 +67,9 @@ void Sweeper::wake() {
 http::Task<runtime::Outcome> Sweeper::sweep_own() {
   std::vector<CleanupCandidate> found;
   for (const PodPtr& pod : pods_.all()) {
-    const Surroundings surroundings = lookup_(*pod);
-    for (const Fault fault : faults_of(*pod, surroundings)) {
-      found.push_back({pod, fault, surroundings.load_balancer_uid});
+    const PodContext context = lookup_(*pod);
+    for (const Fault fault : faults_of(*pod, context)) {
+      found.push_back({pod, fault, context.load_balancer_uid});
     }
   }
   // A DaemonSet without our labels is in no cache. Its pods' grace must not run while it exists.

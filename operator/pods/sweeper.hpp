@@ -14,7 +14,7 @@ class LiveCheck;
 /// Deletes dangling pods: ours from the cache, and in cluster mode anyone's from paged lists.
 class Sweeper {
  public:
-  using Lookup = std::function<Surroundings(const Pod&)>;
+  using Lookup = std::function<PodContext(const Pod&)>;
 
   /// `pods` holds those with our labels.
   Sweeper(runtime::Environment& environment, const informer::Indexer<Pod>& pods, CleanupOptions options,

@@ -6,39 +6,39 @@
 #include <string>
 #include <vector>
 
-#include "operator/pods/sweeper.hpp"
-#include "operator/proxy/health.hpp"
+#include "operator/pods/grace_periods.hpp"
 #include "operator/proxy/observer.hpp"
+#include "operator/proxy/other_classes.hpp"
 
 namespace lbo::proxy {
 
-/// The proxies' caches and objects, for the load balancers' reconciler to call. It also runs the sweep of
-/// dangling pods, which goes by the same caches.
+/// The requests that a load balancer's reconciler makes for its proxy, and what they last found. `Observer`
+/// decides what to write, and the reconciler decides when.
 class Proxies {
  public:
-  using Enqueue = std::function<void(const std::string& key)>;
-
-  /// `enqueue` gets a LoadBalancer's key whenever one of its objects, pods or neighbours changes.
   Proxies(runtime::Environment& environment, informer::Informer<api::LoadBalancer>& balancers,
-          informer::Informer<api::Node>& nodes, ProxyOptions options, Enqueue enqueue);
-  void start() { sweeper_.start(); }
+          informer::Informer<api::Node>& nodes, ProxyOptions options);
 
-  /// When `sync` next has anything to do. It is in the past once the spec or an object has changed.
-  [[nodiscard]] pods::Instant next_sync(const std::string& key) const;
+  [[nodiscard]] const Observer& observer() const { return observer_; }
+  [[nodiscard]] informer::Informer<pods::Pod>& pods() { return pods_; }
+  [[nodiscard]] informer::Informer<OtherClass>& other_classes() { return other_classes_; }
+  /// `notify` gets the key of a load balancer when one of its objects changes.
+  void on_object_change(const std::function<void(const std::string&)>& notify) { sets_.on_change(notify); }
+
+  /// Until when the last sync's findings hold. That is in the past if there was none, or after `expire`.
+  [[nodiscard]] pods::Instant valid_until(const std::string& key) const;
+  void expire(const std::string& key, pods::Instant when = pods::Instant::min());
+
   /// Makes the proxy's objects as the spec has them. `balancer` outlives the task.
-  http::Task<runtime::Outcome> sync(const api::LoadBalancer& balancer);
-  /// Removes what is left of a load balancer that is gone.
-  http::Task<runtime::Outcome> remove(std::string key);
+  http::Task<kube::Result<void>> sync(const api::LoadBalancer& balancer);
+  /// Removes what is left of a load balancer that is gone. Returns whether that is complete.
+  http::Task<kube::Result<bool>> remove(std::string key);
 
-  [[nodiscard]] const RequirementsCache& requirements() const { return requirements_; }
+  /// The observer's answers, with the last sync's findings.
   [[nodiscard]] Health health(const api::LoadBalancer& balancer) const;
-  /// The same from the server's pods, past the cache. `balancer` outlives the task.
-  http::Task<kube::Result<Health>> read_health(const api::LoadBalancer& balancer);
-  /// Whether the spec asks for a Deployment while the DaemonSet is still there. Its nodes must keep their
-  /// label until then, or its pods would go even if the Deployment is refused.
-  [[nodiscard]] bool has_outgoing_daemon_set(const api::LoadBalancer& balancer) const;
-  /// As of the last `sync`.
   [[nodiscard]] ProxyReport report(const api::LoadBalancer& balancer) const;
+  /// `health` from the server's pods, past the cache. `balancer` outlives the task.
+  http::Task<kube::Result<Health>> read_health(const api::LoadBalancer& balancer);
 
  private:
   /// What the last sync of a load balancer found.
@@ -52,33 +52,26 @@ class Proxies {
     std::string account;
     std::vector<std::string> denied;
     bool reviewed = false;
+    std::vector<std::string> missing_backends;
     http::Duration poll{};
   };
 
-  void balancer_changed(const informer::Change<api::LoadBalancer>& change);
-  void node_changed(const informer::Change<api::Node>& change);
-  void pod_changed(const informer::Change<pods::Pod>& change);
-  void resync(const std::string& key);
-  http::Task<runtime::Outcome> sync_objects(const api::LoadBalancer& balancer);
-  http::Task<runtime::Outcome> run_proxy(const api::LoadBalancer& balancer, Findings& findings);
+  /// Returns until when the findings hold.
+  http::Task<kube::Result<pods::Instant>> write_objects(const api::LoadBalancer& balancer, Rendering rendering,
+                                                        Findings& findings);
   http::Task<kube::Result<void>> review_access(const api::LoadBalancer& balancer, std::string account,
                                                Findings& findings);
   [[nodiscard]] const Findings* findings_of(const api::LoadBalancer& balancer) const;
-  void hold_existing(const api::LoadBalancer& balancer, std::vector<desired::Object>& objects) const;
   [[nodiscard]] bool doubts_account(const api::LoadBalancer& balancer, const Findings& findings) const;
 
   runtime::Environment& environment_;
-  ProxyOptions options_;
-  Enqueue enqueue_;
-  RequirementsCache requirements_;
   informer::Informer<pods::Pod>& pods_;
+  informer::Informer<OtherClass>& other_classes_;
   desired::DesiredSets sets_;
   Observer observer_;
-  pods::Sweeper sweeper_;
   /// For the load balancers that have a proxy.
   std::map<std::string, Findings> findings_;
-  /// When each is to be synced again if nothing changes. One that is absent is due.
-  std::map<std::string, pods::Instant> next_sync_;
+  std::map<std::string, pods::Instant> valid_until_;
 };
 
 }  // namespace lbo::proxy

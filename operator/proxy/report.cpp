@@ -19,11 +19,11 @@ api::Verdict not_ready(std::string reason, std::string message) {
   return {false, std::move(reason), std::move(message)};
 }
 
-std::vector<std::string> port_conflicts(const api::LoadBalancer& balancer, const Situation& situation) {
+std::vector<std::string> port_conflicts(const api::LoadBalancer& balancer, const ProxyState& state) {
   std::vector<std::string> conflicts;
-  for (const Neighbour& neighbour : situation.neighbours) {
+  for (const Neighbour& neighbour : state.neighbours) {
     std::vector<std::string> ports;
-    for (const Port& port : situation.host_ports) {
+    for (const Port& port : state.host_ports) {
       const auto collides = [&](const Port& other) { return port.collides_with(other); };
       if (std::ranges::any_of(neighbour.host_ports, collides)) ports.push_back(port.to_string());
     }
@@ -35,8 +35,8 @@ std::vector<std::string> port_conflicts(const api::LoadBalancer& balancer, const
 }
 
 /// What keeps Traefik from doing all that its options ask for, though its pods may run.
-std::optional<api::Verdict> unmet_need(const api::LoadBalancer& balancer, const Situation& situation) {
-  for (const desired::Unavailable& object : situation.shortfall.unavailable) {
+std::optional<api::Verdict> unmet_need(const api::LoadBalancer& balancer, const ProxyState& state) {
+  for (const desired::Unavailable& object : state.shortfall.unavailable) {
     if (object.target.resource != kGatewayClasses) continue;
     if (!object.kind_is_missing) return not_ready("ApplyFailed", object.message);
     return not_ready(
@@ -44,36 +44,46 @@ std::optional<api::Verdict> unmet_need(const api::LoadBalancer& balancer, const 
         "the Gateway API's CRDs are not installed, so there is no GatewayClass and only Ingresses "
         "are served; install them, or remove spec.proxy.gatewayAPI");
   }
-  if (!situation.denied.empty()) {
+  if (!state.denied.empty()) {
     return not_ready(
         "AccessDenied",
         std::format(
             "ServiceAccount {}/{} may not list and watch {}, so Traefik cannot load its routes; grant "
             "that, or set spec.proxy.serviceAccountName to an account that may, such as the one that "
             "the chart makes with traefik.serviceAccount.create=true",
-            balancer.ns, situation.account, api::sample_of(situation.denied, ", ", kMaxDeniedNamed)));
+            balancer.ns, state.account, api::sample_of(state.denied, ", ", kMaxDeniedNamed)));
   }
-  if (situation.needs.unmet.empty()) return std::nullopt;
-  return not_ready("UnmetRequirement", api::sample_of(situation.needs.unmet, "; "));
+  if (!state.missing_backends.empty()) {
+    return not_ready("BackendMissing", api::sample_of(state.missing_backends, "; ") +
+                                           "; create the Service, or correct the entry");
+  }
+  if (state.needs.unmet.empty()) return std::nullopt;
+  return not_ready("UnmetRequirement", api::sample_of(state.needs.unmet, "; "));
 }
 
 /// What is worth knowing, whatever the verdict.
-std::vector<std::string> notes_on(const api::LoadBalancer& balancer, const Situation& situation) {
-  std::vector<std::string> notes = situation.needs.notes;
-  const auto& unavailable = situation.shortfall.unavailable;
+std::vector<std::string> notes_on(const api::LoadBalancer& balancer, const ProxyState& state) {
+  std::vector<std::string> notes = state.needs.notes;
+  const auto& unavailable = state.shortfall.unavailable;
   const auto refused = std::ranges::find_if(
       unavailable, [](const desired::Unavailable& one) { return one.target.resource != kGatewayClasses; });
   const auto is_loading = [](const pods::PodPtr& pod) { return runs_unready(*pod); };
-  if (situation.needs.probes_canary && refused != unavailable.end()) {
+  if (state.needs.probes_canary && refused != unavailable.end()) {
     notes.push_back("readiness shows only that the port is open, because the canary is refused: " +
                     refused->message);
-  } else if (situation.needs.probes_canary && situation.denied.empty() &&
-             std::ranges::any_of(situation.current.pods, is_loading)) {
+  } else if (state.needs.probes_canary && state.denied.empty() &&
+             std::ranges::any_of(state.current.pods, is_loading)) {
     notes.emplace_back(
         "a running pod is not ready until Traefik has loaded its Ingresses; its log says why not");
   }
-  if (situation.shortfall.kept_old_objects && situation.shortfall.pending.empty()) {
+  if (state.shortfall.kept_old_objects && state.shortfall.pending.empty()) {
     notes.emplace_back("the earlier objects are left as they are");
+  }
+  if (!state.other_classes.empty()) {
+    notes.push_back(std::format(
+        "IngressClass {} belongs to another Traefik, which serves this load balancer's Ingresses too unless "
+        "its providers.kubernetesIngress.ingressClass names its own class",
+        api::sample_of(state.other_classes)));
   }
   if (balancer.proxy && balancer.proxy->has_port_ranges) {
     notes.emplace_back("spec.proxy.portRanges is stored but not acted on");
@@ -82,12 +92,12 @@ std::vector<std::string> notes_on(const api::LoadBalancer& balancer, const Situa
 }
 
 /// What is wrong before any pod is looked at.
-std::optional<api::Verdict> obstacle(const api::LoadBalancer& balancer, const Situation& situation) {
-  const desired::Shortfall& shortfall = situation.shortfall;
-  if (situation.frozen) {
+std::optional<api::Verdict> blocking_fault(const api::LoadBalancer& balancer, const ProxyState& state) {
+  const desired::Shortfall& shortfall = state.shortfall;
+  if (state.frozen) {
     return not_ready("Frozen", "the proxy is left as it is; see the condition NodesReady");
   }
-  if (situation.invalid) return not_ready("InvalidSpec", *situation.invalid);
+  if (state.invalid) return not_ready("InvalidSpec", *state.invalid);
   if (!shortfall.failed.empty() || !shortfall.foreign.empty()) {
     std::vector<std::string> all = shortfall.failed;
     for (const std::string& text : shortfall.foreign) {
@@ -97,35 +107,35 @@ std::optional<api::Verdict> obstacle(const api::LoadBalancer& balancer, const Si
   }
   if (!runs_proxy(balancer)) {
     const std::string_view effect =
-        situation.workload.uid.empty() ? "no proxy is run" : "the earlier proxy is left as it is";
+        state.workload.uid.empty() ? "no proxy is run" : "the earlier proxy is left as it is";
     return not_ready(
         "NotSupported",
         std::format("there is no preset for {}, so {}; set spec.proxy.template, or use type traefik",
                     balancer.proxy->type, effect));
   }
-  if (situation.missing_account) {
+  if (state.missing_account) {
     return not_ready(
         "ServiceAccountMissing",
         std::format("ServiceAccount {}/{} does not exist; create it, or change spec.proxy.serviceAccountName",
-                    balancer.ns, *situation.missing_account));
+                    balancer.ns, *state.missing_account));
   }
-  if (const auto conflicts = port_conflicts(balancer, situation); !conflicts.empty()) {
+  if (const auto conflicts = port_conflicts(balancer, state); !conflicts.empty()) {
     return not_ready("PortConflict",
                      api::sample_of(conflicts, "; ", 3) + "; change the ports or the nodes of one");
   }
-  if (!situation.repelling_nodes.empty()) {
+  if (!state.repelling_nodes.empty()) {
     return not_ready("TaintNotTolerated", std::format("a taint keeps the pod off {}; tolerate it in "
                                                       "spec.proxy.template or with --additional-tolerations",
-                                                      api::sample_of(situation.repelling_nodes)));
+                                                      api::sample_of(state.repelling_nodes)));
   }
-  if (auto unmet = unmet_need(balancer, situation)) return unmet;
+  if (auto unmet = unmet_need(balancer, state)) return unmet;
   if (!shortfall.pending.empty()) return api::Verdict::progressing(api::sample_of(shortfall.pending, "; "));
   return std::nullopt;
 }
 
-api::Verdict verdict_on_pods(const api::LoadBalancer& balancer, const Situation& situation) {
-  const pods::Workload& workload = situation.workload;
-  const pods::CurrentPods& current = situation.current;
+api::Verdict verdict_on_pods(const api::LoadBalancer& balancer, const ProxyState& state) {
+  const pods::Workload& workload = state.workload;
+  const pods::CurrentPods& current = state.current;
   if (workload.uid.empty()) {
     return api::Verdict::progressing(
         std::format("{} {} is being created", workload.resource.kind, workload.name));
@@ -183,20 +193,20 @@ bool runs_unready(const pods::Pod& pod) {
   return !pod.deleting && pod.state.phase.view() == "Running" && !pod.state.ready && !pod.state.in_trouble();
 }
 
-ProxyReport make_report(const api::LoadBalancer& balancer, const Situation& situation) {
+ProxyReport make_report(const api::LoadBalancer& balancer, const ProxyState& state) {
   const bool left_running =
-      (situation.frozen || situation.invalid || (balancer.proxy && !runs_proxy(balancer))) &&
-      !situation.workload.uid.empty();
+      (state.frozen || state.invalid || (balancer.proxy && !runs_proxy(balancer))) &&
+      !state.workload.uid.empty();
   if (!balancer.proxy && !left_running) return {.ready = {true, "NoProxyRequested", "spec.proxy is not set"}};
 
-  const std::optional<api::Verdict> blocked = obstacle(balancer, situation);
-  ProxyReport report{.ready = blocked ? *blocked : verdict_on_pods(balancer, situation)};
-  for (const std::string& note : notes_on(balancer, situation)) report.ready.message += "; " + note;
-  if (left_running || (runs_proxy(balancer) && !situation.frozen && !situation.invalid)) {
-    report.status = proxy_status_json(balancer, situation.current);
-    report.accessible = situation.current.ready > 0;
-    report.wanted_pods = situation.current.wanted;
-    report.ready_pods = situation.current.ready;
+  const std::optional<api::Verdict> blocked = blocking_fault(balancer, state);
+  ProxyReport report{.ready = blocked ? *blocked : verdict_on_pods(balancer, state)};
+  for (const std::string& note : notes_on(balancer, state)) report.ready.message += "; " + note;
+  if (left_running || (runs_proxy(balancer) && !state.frozen && !state.invalid)) {
+    report.status = proxy_status_json(balancer, state.current);
+    report.accessible = state.current.ready > 0;
+    report.wanted_pods = state.current.wanted;
+    report.ready_pods = state.current.ready;
   }
   return report;
 }

@@ -22,7 +22,7 @@ struct Neighbour {
 };
 
 /// All that a report is made from.
-struct Situation {
+struct ProxyState {
   bool frozen = false;
   /// Why the spec cannot be rendered.
   std::optional<std::string> invalid;
@@ -32,6 +32,10 @@ struct Situation {
   /// The pods' account, and the rights that it was found to lack.
   std::string account;
   std::vector<std::string> denied;
+  /// A line for each entry of `spec.proxy.ports` that leads nowhere.
+  std::vector<std::string> missing_backends;
+  /// The IngressClasses of other Traefiks.
+  std::vector<std::string> other_classes;
 
   pods::Workload workload;
   pods::CurrentPods current;
@@ -54,6 +58,6 @@ struct ProxyReport {
 /// Whether the pod runs without any fault that its status shows, and yet is not ready.
 [[nodiscard]] bool runs_unready(const pods::Pod& pod);
 
-[[nodiscard]] ProxyReport make_report(const api::LoadBalancer& balancer, const Situation& situation);
+[[nodiscard]] ProxyReport make_report(const api::LoadBalancer& balancer, const ProxyState& state);
 
 }  // namespace lbo::proxy

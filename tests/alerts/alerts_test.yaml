@@ -106,7 +106,7 @@ tests:
       - {series: 'lb_operator_build_info{job="ours"}', values: 1x50}
       - series: controller_runtime_reconcile_errors_total{job="ours",controller="node"}
         values: 0 1x16 2x16 3x16
-      - series: controller_runtime_reconcile_errors_total{job="ours",controller="proxy"}
+      - series: controller_runtime_reconcile_errors_total{job="ours",controller="loadbalancer"}
         values: 0 10 20x48
       - series: controller_runtime_reconcile_errors_total{job="theirs",controller="node"}
         values: 0+5x50

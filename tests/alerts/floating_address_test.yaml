@@ -34,3 +34,73 @@ tests:
             exp_annotations:
               summary: Several nodes hold 192.0.2.2 of LoadBalancer web/public.
               runbook_url: docs/operations.md#lboperatoraddresssplitbrain
+
+  - name: a lasting lack of a backup warns, and a rollout does not
+    interval: 1m
+    input_series:
+      - series: lb_operator_floating_backups{namespace="web",name="public",instance="a"}
+        values: 1 0x14
+      - series: lb_operator_floating_backups{namespace="web",name="rolling",instance="a"}
+        values: 1 0x4 1 0x4 1x4
+      - series: lb_operator_floating_backups{namespace="web",name="well",instance="a"}
+        values: 2x15
+    alert_rule_test:
+      - {alertname: LbOperatorAddressHasNoBackup, eval_time: 10m}
+      - alertname: LbOperatorAddressHasNoBackup
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: web, name: public}
+            exp_annotations:
+              summary: No other node could take over an address of LoadBalancer web/public.
+              runbook_url: docs/operations.md#lboperatoraddresshasnobackup
+
+  - name: a full range warns for its own family
+    interval: 1m
+    input_series:
+      - series: lb_operator_service_addresses_available{namespace="web",name="public",family="IPv4",instance="a"}
+        values: 1 0x14
+      - series: lb_operator_service_addresses_available{namespace="web",name="public",family="IPv6",instance="a"}
+        values: 200x15
+    alert_rule_test:
+      - {alertname: LbOperatorServiceRangeFull, eval_time: 10m}
+      - alertname: LbOperatorServiceRangeFull
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: web, name: public, family: IPv4}
+            exp_annotations:
+              summary: LoadBalancer web/public has no IPv4 address left for Services.
+              runbook_url: docs/operations.md#lboperatorservicerangefull
+
+  - name: a Service that goes on waiting warns, and a new one does not
+    interval: 1m
+    input_series:
+      - series: lb_operator_services_pending{namespace="web",name="public",instance="a"}
+        values: 0 1x14
+      - series: lb_operator_services_pending{namespace="web",name="busy",instance="a"}
+        values: 0 3 0 1 0x11
+    alert_rule_test:
+      - {alertname: LbOperatorServicesPending, eval_time: 10m}
+      - alertname: LbOperatorServicesPending
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: web, name: public}
+            exp_annotations:
+              summary: A Service of LoadBalancer web/public has no address.
+              runbook_url: docs/operations.md#lboperatorservicespending
+
+  - name: a session that stays down warns, and one that comes back does not
+    interval: 1m
+    input_series:
+      - series: lb_operator_bgp_session_up{neighbor="tor",node="edge-1",instance="a"}
+        values: 1 0x5
+      - series: lb_operator_bgp_session_up{neighbor="tor",node="edge-2",instance="a"}
+        values: 1 0 1x4
+    alert_rule_test:
+      - {alertname: LbOperatorBGPSessionDown, eval_time: 2m}
+      - alertname: LbOperatorBGPSessionDown
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: warning, neighbor: tor, node: edge-1}
+            exp_annotations:
+              summary: The BGP session of edge-1 with tor is down.
+              runbook_url: docs/operations.md#lboperatorbgpsessiondown

@@ -2,6 +2,7 @@
 
 import json
 
+from hack.cluster import chart
 from hack.cluster.chart import OPERATOR_NAMESPACE
 
 NO_CHANGE = {"nodes": [], "objects": [], "frozen": [], "skipped": []}
@@ -20,3 +21,12 @@ def object_changes(output):
         f"{one['kind']} {one['name']}": "restart" if one["restartsPods"] else one["action"]
         for one in output["objects"]
     }
+
+
+def publish_settings(api, kind, *values):
+    """The chart's Deployment, or only a pod of it."""
+    (deployment,) = (one for one in chart.render(*values) if one["kind"] == "Deployment")
+    template = deployment["spec"]["template"]
+    metadata = {**template["metadata"], "namespace": OPERATOR_NAMESPACE, "name": "operator"}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
+    return api.create(deployment if kind == "Deployment" else pod)

@@ -89,7 +89,7 @@ def test_an_unchanged_set_sends_no_request_despite_defaults_and_a_restart(cluste
     api.patch(DAEMON_SET, WORKLOAD, {"status": {"numberReady": 1}}, "status")
     operator.restart()
     eventually(
-        lambda: operator.metrics().value("controller_runtime_reconcile_total", controller="proxy") >= 2
+        lambda: operator.metrics().value("controller_runtime_reconcile_total", controller="loadbalancer") >= 2
     )
     operator.settle()
     assert [

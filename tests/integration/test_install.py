@@ -70,6 +70,7 @@ def test_the_package_marks_a_node_with_the_checkout_hidden(cluster, tmp_path):
     with tarfile.open(tmp_path / f"lb-operator-{version}-linux-x86_64.tar.gz") as archive:
         archive.extractall(tmp_path / "unpacked", filter="data")
     (top,) = (tmp_path / "unpacked").iterdir()
+    assert (top / "bin/kubectl-lb").resolve() == (top / "bin/lb-operator").resolve()
     assert_marks_a_node_alone(top / "bin/lb-operator", cluster)
 
 

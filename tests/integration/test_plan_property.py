@@ -1,4 +1,4 @@
-"""For random clusters and edits, `plan` equals what the operator then does."""
+"""For random clusters and edits, `plan` equals what the operator then does. Every pod becomes ready."""
 
 import copy
 import itertools
@@ -7,20 +7,24 @@ import random
 
 import pytest
 
-from hack.cluster import eventually
+from hack.cluster import chart, eventually
 from hack.cluster.api import kind_of, ref_of
 from hack.cluster.kinds import HOST_INVENTORY, LOAD_BALANCER, NODE, Kind
 from hack.cluster.objects import LEDGER, cordon, load_balancer, node_profile, taint_text
 
 from helpers import add_nodes, labels_of, taints_of, wait_equal, write_manifests
 from inventory_helpers import from_config_map, hosts_manifest
-from plan_helpers import object_changes, run_plan
+from plan_helpers import object_changes, publish_settings, run_plan
+from played_nodes import play_agents, play_pods
 from proxy_helpers import CREATED_BY
 
 # For a longer search: PLAN_SEEDS=100 make integration-test ARGS='-k test_plan_property'
 SEEDS = range(int(os.environ.get("PLAN_SEEDS", "3")))
 ROUNDS = 6
 NODES = [f"n{number}" for number in range(7)]
+VALUES = ("--set=agent.enabled=true", "--set=agent.allowedRanges={198.51.100.192/26}")
+# The last one is not allowed.
+VIPS = ["198.51.100.200", "198.51.100.201", "198.51.100.202", "198.51.100.20"]
 OBJECT_KINDS = {
     "ConfigMap": Kind("v1", "configmaps"),
     "Service": Kind("v1", "services"),
@@ -69,13 +73,14 @@ class Author:
         ref = self.random.choice(refs) if len(refs) > self.random.randrange(3) else next(self.new_refs)
         nodes = self.nodes("tier", "disk", "team") | self.some(taintEffect=["NoSchedule", "PreferNoSchedule"])
         if "selector" in nodes and self.random.random() < 0.7:
-            # No pod ever starts here, and plan does not look ahead to the failover that this would cause.
+            # A slow machine must not cause a failover, to which plan does not look ahead.
             nodes |= {"replicas": self.random.randint(1, 3), "failoverAfter": "1h"}
         proxy = {"type": "traefik", **self.some(image=["traefik:v3.98", "traefik:v3.99"], httpPort=[81, 82])}
         if self.random.random() < 0.15:
             return load_balancer(ref, proxy=proxy, replicas=self.random.randint(1, 2))
-        external = {"external": {"vip": "192.0.2.10"}} if self.random.random() < 0.2 else None
-        return load_balancer(ref, proxy=self.random.choice([proxy, proxy, None]), providers=external, **nodes)
+        floating = {"floating": {"vips": self.random.sample(VIPS, self.random.randint(1, 2))}}
+        providers = self.random.choice([{"external": {"vip": "192.0.2.10"}}, floating, floating, None, None])
+        return load_balancer(ref, proxy=self.random.choice([proxy, proxy, None]), providers=providers, **nodes)
 
     def edit(self):
         """Manifests to apply, and stored ones to delete after them."""
@@ -156,9 +161,10 @@ def inventory_freeze(api):
     return [] if ready["reason"] in ("NodesMarked", "Conflict") else [ready["reason"]]
 
 
-def wait_for_no_drift(cli, operator):
+def wait_for_no_drift(api, cli, operator):
     def check():
         operator.settle()
+        assert not play_pods(api) | play_agents(api)
         output = run_plan(cli)[1]
         assert (output["nodes"], output["objects"], output.get("addresses")) == ([], [], None)
         return True
@@ -175,10 +181,10 @@ def check_edit(api, cli, operator, folder, applied, deleted):
 
     for manifest in applied:
         api.apply(manifest)
-        wait_for_no_drift(cli, operator)
+        wait_for_no_drift(api, cli, operator)
     for manifest in deleted:
         api.delete(kind_of(manifest), ref_of(manifest))
-        wait_for_no_drift(cli, operator)
+        wait_for_no_drift(api, cli, operator)
 
     wait_equal(lambda: node_marks(api), with_changes(marks, output))
     wait_equal(lambda: changes_between(objects, proxy_objects(api)), object_changes(output))
@@ -188,11 +194,14 @@ def check_edit(api, cli, operator, folder, applied, deleted):
     )
     frozen = [one["reason"] for one in output["frozen"] if one["source"] == "HostInventory/racks"]
     wait_equal(lambda: inventory_freeze(api), frozen)
-    assert code == int(any(output.get(part) for part in ("nodes", "objects", "addresses", "frozen")))
+    assert code == int(any(output.get(part) for part in ("nodes", "objects", "addresses", "frozen", "leaving")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_plan_equals_what_the_operator_then_does(api, cli, operator, tmp_path, seed):
+def test_plan_equals_what_the_operator_then_does(api, cli, start_operator, tmp_path, seed):
+    chart.install_access(api, *VALUES)
+    publish_settings(api, "Deployment", *VALUES)
+    operator = start_operator(*chart.operator_flags(*VALUES))
     author = Author(seed)
     for name in NODES:
         labels = author.some(disk=["a", "a", "b"], team=["a"])

@@ -66,6 +66,39 @@ groups:
           summary: Several nodes hold {{ $labels.vip }} of LoadBalancer {{ $labels.namespace }}/{{ $labels.name }}.
           runbook_url: docs/operations.md#lboperatoraddresssplitbrain
 
+      # In a pool of two, a rollout has no backup for as long as it takes.
+      - alert: LbOperatorAddressHasNoBackup
+        expr: max without (instance, pod) (lb_operator_floating_backups) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No other node could take over an address of LoadBalancer {{ $labels.namespace }}/{{ $labels.name }}.
+          runbook_url: docs/operations.md#lboperatoraddresshasnobackup
+
+      - alert: LbOperatorServiceRangeFull
+        expr: max without (instance, pod) (lb_operator_service_addresses_available) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: LoadBalancer {{ $labels.namespace }}/{{ $labels.name }} has no {{ $labels.family }} address left for Services.
+          runbook_url: docs/operations.md#lboperatorservicerangefull
+
+      - alert: LbOperatorServicesPending
+        expr: max without (instance, pod) (lb_operator_services_pending) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A Service of LoadBalancer {{ $labels.namespace }}/{{ $labels.name }} has no address.
+          runbook_url: docs/operations.md#lboperatorservicespending
+
+      - alert: LbOperatorBGPSessionDown
+        expr: max without (instance, pod) (lb_operator_bgp_session_up) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The BGP session of {{ $labels.node }} with {{ $labels.neighbor }} is down.
+          runbook_url: docs/operations.md#lboperatorbgpsessiondown
+
       - alert: LbOperatorContestedMarks
         expr: max without (instance, pod) (lb_operator_contested_marks) > 0
         for: 10m

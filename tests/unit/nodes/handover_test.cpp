@@ -36,7 +36,7 @@ class HandoverTest : public testing::Test {
     pool.state = stored_state(status, {marked.begin(), marked.end()});
   }
 
-  ModelPool pool{{.replicas = 2, .failover_after = 30s, .has_proxy = true, .proxy_can_start = true}};
+  ModelPool pool{{.replicas = 2, .failover_after = 30s, .checks_members = true, .can_serve = true}};
 };
 
 TEST_F(HandoverTest, MemberThatServesIsReleasedOnlyOnceItsReplacementServes) {
@@ -134,7 +134,7 @@ TEST_F(HandoverTest, ProxyThatIsBrokenEverywhereTriesOneSpareAtATimeAndBacksOff)
 
 TEST_F(HandoverTest, NoNodeIsBlamedWhileTheProxyCannotStartAnywhere) {
   pool["a1"].serving = false;
-  pool.spec.proxy_can_start = false;
+  pool.spec.can_serve = false;
   EXPECT_THAT(after(24h), ElementsAre("a1", "b1"));
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "informer/pager.hpp"
-#include "operator/loadbalancer/simulation.hpp"
+#include "operator/forecast/simulation.hpp"
 #include "operator/nodes/board.hpp"
 #include "operator/nodes/patch.hpp"
 #include "operator/profile/profile_source.hpp"
@@ -17,7 +17,7 @@ namespace lbo::nodes {
 /// A simulation that is driven by JSON, and can be restarted from what the cluster stores.
 class ModelCluster {
  public:
-  ModelCluster() { sim.emplace(proxy::ProxyOptions(), *kube::parse_time("2026-01-01T00:00:00Z")); }
+  ModelCluster() { sim.emplace(forecast::Settings(), *kube::parse_time("2026-01-01T00:00:00Z")); }
 
   void put_node(api::Node node) { sim->put_node(std::make_shared<const api::Node>(std::move(node))); }
 
@@ -61,7 +61,7 @@ class ModelCluster {
   void restart() {
     const std::vector stored_nodes(std::from_range, sim->nodes.all());
     const std::vector balancers(std::from_range, sim->balancers.all());
-    sim.emplace(proxy::ProxyOptions(), kube::Time(sim->now));
+    sim.emplace(forecast::Settings(), kube::Time(sim->now));
     for (const auto& node : stored_nodes) sim->put_node(node);
     for (const auto& [id, object] : profiles_)
       sim->board.put(std::make_shared<profile::ProfileSource>(*object));
@@ -100,7 +100,7 @@ class ModelCluster {
     return names;
   }
 
-  std::optional<loadbalancer::Simulation> sim;
+  std::optional<forecast::Simulation> sim;
 
  private:
   template <class T>

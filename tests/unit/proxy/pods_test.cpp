@@ -80,14 +80,14 @@ TEST(PodPlacement, NeedsThePoolOnlyIfEveryTermDoes) {
 }
 
 TEST(Dangling, OurPodsAreJudgedByOwnerNodeAndPhase) {
-  const Surroundings fine{"lb-1", false, true, true, true};
-  const Surroundings off_pool{"lb-1", false, true, true, false};
-  const Surroundings off_pool_static{"lb-1", false, true, false, false};
-  const Surroundings nothing_left{};
-  const Surroundings frozen{.load_balancer_uid = "lb-1", .frozen = true};
+  const PodContext fine{"lb-1", false, true, true, true};
+  const PodContext off_pool{"lb-1", false, true, true, false};
+  const PodContext off_pool_static{"lb-1", false, true, false, false};
+  const PodContext nothing_left{};
+  const PodContext frozen{.load_balancer_uid = "lb-1", .frozen = true};
   const struct {
     const char *rule, *changes;
-    Surroundings surroundings;
+    PodContext context;
     std::vector<Fault> expected;
   } cases[] = {
       {"healthy", "{}", fine, {}},
@@ -121,7 +121,7 @@ TEST(Dangling, OurPodsAreJudgedByOwnerNodeAndPhase) {
       {"a Deployment's, with no chain left", kOfReplicaSet, nothing_left, {}},
   };
   for (const auto& one : cases) {
-    EXPECT_EQ(faults_of(*pod_with(one.changes), one.surroundings), one.expected) << one.rule;
+    EXPECT_EQ(faults_of(*pod_with(one.changes), one.context), one.expected) << one.rule;
   }
 }
 

@@ -14,7 +14,7 @@ using ::testing::HasSubstr;
 
 constexpr const char* kTraefikOnOneNode = R"({"nodes":{"names":["edge-1"]},"proxy":{"type":"traefik"}})";
 
-Situation serving() {
+ProxyState serving() {
   const pods::Workload workload{api::kDaemonSets, "web", "public-proxy", "ds-1"};
   return {.workload = workload,
           .current = pods::current_pods(workload, {builders::pod_with()}, {"edge-1"}),
@@ -22,32 +22,34 @@ Situation serving() {
 }
 
 TEST(Report, GivesTheReasonThatComesFirst) {
-  const std::pair<const char*, void (*)(Situation&)> cases[] = {
-      {"PodsReady", [](Situation&) {}},
-      {"Frozen", [](Situation& s) { s.frozen = true; }},
-      {"InvalidSpec", [](Situation& s) { s.invalid = "x"; }},
-      {"ApplyFailed", [](Situation& s) { s.shortfall = {.foreign = {"a"}, .failed = {"b"}}; }},
-      {"OwnedByOther", [](Situation& s) { s.shortfall = {.foreign = {"a"}, .pending = {"b"}}; }},
-      {"ServiceAccountMissing", [](Situation& s) { s.missing_account = "x"; }},
-      {"PortConflict", [](Situation& s) { s.neighbours = {{"web/b", {"edge-1"}, {{80}}}}; }},
+  const std::pair<const char*, void (*)(ProxyState&)> cases[] = {
+      {"PodsReady", [](ProxyState&) {}},
+      {"Frozen", [](ProxyState& s) { s.frozen = true; }},
+      {"InvalidSpec", [](ProxyState& s) { s.invalid = "x"; }},
+      {"ApplyFailed", [](ProxyState& s) { s.shortfall = {.foreign = {"a"}, .failed = {"b"}}; }},
+      {"OwnedByOther", [](ProxyState& s) { s.shortfall = {.foreign = {"a"}, .pending = {"b"}}; }},
+      {"ServiceAccountMissing", [](ProxyState& s) { s.missing_account = "x"; }},
+      {"PortConflict", [](ProxyState& s) { s.neighbours = {{"web/b", {"edge-1"}, {{80}}}}; }},
       {"PodsReady",
-       [](Situation& s) {
+       [](ProxyState& s) {
          s.neighbours = {{"web/b", {"edge-1"}, {{80, "UDP"}, {80, "TCP", "192.0.2.2"}, {81}}}};
        }},
-      {"TaintNotTolerated", [](Situation& s) { s.repelling_nodes = {"edge-2"}; }},
-      {"AccessDenied", [](Situation& s) { s.denied = {"secrets"}; }},
-      {"UnmetRequirement", [](Situation& s) { s.needs.unmet = {"x"}; }},
-      {"GatewayAPIMissing", [](Situation& s) { s.shortfall.unavailable = {{{kGatewayClasses}, true}}; }},
-      {"ApplyFailed", [](Situation& s) { s.shortfall.unavailable = {{{kGatewayClasses}, false}}; }},
-      {"PodsReady", [](Situation& s) { s.shortfall.unavailable = {{{kIngresses}, false}}; }},
-      {"Progressing", [](Situation& s) { s.workload.uid = ""; }},
-      {"Progressing", [](Situation& s) { s.current.awaited = {"x"}; }},
-      {"PodsNotReady", [](Situation& s) { s.current = {.ready = 1, .awaited = {"x"}, .in_trouble = true}; }},
+      {"TaintNotTolerated", [](ProxyState& s) { s.repelling_nodes = {"edge-2"}; }},
+      {"AccessDenied", [](ProxyState& s) { s.denied = {"secrets"}; }},
+      {"BackendMissing", [](ProxyState& s) { s.missing_backends = {"x"}; }},
+      {"PodsReady", [](ProxyState& s) { s.other_classes = {"traefik"}; }},
+      {"UnmetRequirement", [](ProxyState& s) { s.needs.unmet = {"x"}; }},
+      {"GatewayAPIMissing", [](ProxyState& s) { s.shortfall.unavailable = {{{kGatewayClasses}, true}}; }},
+      {"ApplyFailed", [](ProxyState& s) { s.shortfall.unavailable = {{{kGatewayClasses}, false}}; }},
+      {"PodsReady", [](ProxyState& s) { s.shortfall.unavailable = {{{kIngresses}, false}}; }},
+      {"Progressing", [](ProxyState& s) { s.workload.uid = ""; }},
+      {"Progressing", [](ProxyState& s) { s.current.awaited = {"x"}; }},
+      {"PodsNotReady", [](ProxyState& s) { s.current = {.ready = 1, .awaited = {"x"}, .in_trouble = true}; }},
   };
   for (const auto& [reason, change] : cases) {
-    Situation situation = serving();
-    change(situation);
-    const ProxyReport report = make_report(balancer_with(kTraefikOnOneNode), situation);
+    ProxyState state = serving();
+    change(state);
+    const ProxyReport report = make_report(balancer_with(kTraefikOnOneNode), state);
     EXPECT_EQ(report.ready.reason, reason);
     EXPECT_EQ(report.ready.ok, report.ready.reason == "PodsReady") << reason;
     EXPECT_TRUE(report.accessible) << reason;
@@ -55,7 +57,7 @@ TEST(Report, GivesTheReasonThatComesFirst) {
 }
 
 TEST(Report, NoPodIsReadyOnlyIfNoneWasAskedFor) {
-  const Situation empty{.workload = serving().workload};
+  const ProxyState empty{.workload = serving().workload};
   EXPECT_FALSE(make_report(balancer_with(kTraefikOnOneNode), empty).ready.ok);
   const auto report = make_report(
       balancer_with(

@@ -8,7 +8,7 @@
 #include "informer/kube/client.hpp"
 #include "operator/api/taint.hpp"
 
-namespace lbo::cli {
+namespace lbo::forecast {
 
 struct Eviction {
   /// `namespace/name`.
@@ -21,4 +21,4 @@ struct Eviction {
 http::Task<kube::Result<std::vector<Eviction>>> find_evictions(kube::Client& client, std::string node,
                                                                std::vector<api::Taint> new_taints);
 
-}  // namespace lbo::cli
+}  // namespace lbo::forecast

@@ -1,4 +1,4 @@
-#include "operator/cli/evictions.hpp"
+#include "operator/forecast/evictions.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "informer/pager.hpp"
 #include "operator/api/toleration.hpp"
 
-namespace lbo::cli {
+namespace lbo::forecast {
 namespace {
 
 struct Tenant : informer::Object {
@@ -60,4 +60,4 @@ http::Task<kube::Result<std::vector<Eviction>>> find_evictions(kube::Client& cli
   co_return evictions;
 }
 
-}  // namespace lbo::cli
+}  // namespace lbo::forecast

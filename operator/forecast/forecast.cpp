@@ -1,21 +1,16 @@
-#include "operator/cli/forecast.hpp"
+#include "operator/forecast/forecast.hpp"
 
 #include <algorithm>
 #include <format>
-#include <iterator>
 #include <map>
 #include <ranges>
-#include <set>
 
-#include "operator/cli/output.hpp"
-#include "operator/floating/status.hpp"
-#include "operator/loadbalancer/status.hpp"
+#include "operator/addresses/grant.hpp"
 
-namespace lbo::cli {
+namespace lbo::forecast {
 namespace {
 
 using EditsByNode = std::map<std::string, std::vector<nodes::Edit>>;
-using Addresses = std::set<std::string>;
 
 inventory::Overrides overrides_among(const std::vector<Change>& changes) {
   inventory::Overrides overrides;
@@ -58,7 +53,7 @@ void carry_out(const Change& change, Snapshot& snapshot) {
 }
 
 /// The operator acts on each object before kubectl has sent the next, so the first pool chooses first.
-http::Task<std::expected<EditsByNode, std::string>> play(kube::Client& client,
+http::Task<std::expected<EditsByNode, std::string>> apply_in_order(kube::Client& client,
                                                          const std::vector<Change>& changes,
                                                          Snapshot& snapshot) {
   const inventory::Overrides overrides = overrides_among(changes);
@@ -69,6 +64,7 @@ http::Task<std::expected<EditsByNode, std::string>> play(kube::Client& client,
       const auto loaded = co_await snapshot.load(client, name, overrides);
       if (!loaded) co_return std::unexpected(loaded.error());
     }
+    settle_addresses(snapshot);
     snapshot.run(edits);
     if (remaining.empty()) co_return edits;
     carry_out(remaining.front(), snapshot);
@@ -108,88 +104,91 @@ http::Task<std::expected<std::vector<NodeForecast>, std::string>> forecast_nodes
   co_return forecasts;
 }
 
-Addresses access_ips_in(const boost::json::object& status) {
-  Addresses addresses;
-  const boost::json::value* const list = status.if_contains("accessIPs");
-  if (list == nullptr || !list->is_array()) return addresses;
-  for (const boost::json::value& address : list->get_array()) {
-    if (address.is_string()) addresses.emplace(address.get_string());
-  }
-  return addresses;
+const api::LoadBalancer* balancer_in(const Change& change) {
+  const auto* const balancer = std::get_if<std::shared_ptr<const api::LoadBalancer>>(&change.object);
+  return balancer != nullptr ? balancer->get() : nullptr;
 }
 
-Addresses final_addresses(const Snapshot& snapshot, const api::LoadBalancer& balancer) {
-  if (balancer.providers.floating && !snapshot.floating_options.agent_enabled) {
-    print_warning(
-        std::format("LoadBalancer {} is taken to keep the floating addresses that it has; to plan them, "
-                    "pass the operator's --agent-enabled and --agent-allowed-ranges",
-                    balancer.key()));
+/// An error if what comes of a change depends on a setting of the operator's that is not known.
+std::optional<std::string> unknown_setting(const std::vector<Change>& changes, const Snapshot& snapshot) {
+  const bool limits_namespaces = std::ranges::any_of(snapshot.balancers.all(), [](const auto& balancer) {
+    return api::find_condition(balancer->status, "NodesReady").value_or(api::Verdict()).reason ==
+           "NamespaceNotAllowed";
+  });
+  const auto error = [](const Change& change, std::string_view what, std::string_view flags) {
+    return std::format(
+        "LoadBalancer {}: {} depends on the operator's settings, and its Deployment was not found. Pass its "
+        "namespace with --namespace, or pass its {}",
+        change.key, what, flags);
+  };
+  for (const Change& change : changes) {
+    const api::LoadBalancer* const wanted = balancer_in(change);
+    if (wanted == nullptr) continue;
+    if (!snapshot.settings.knows_addresses &&
+        asks_for_new_addresses(snapshot.balancers.find(change.key).get(), *wanted))
+      return error(change, "whether it gets its addresses", "--agent-enabled and --agent-allowed-ranges");
+    if (!snapshot.settings.knows_allowed_namespaces && limits_namespaces)
+      return error(change, "whether its namespace is allowed", "--allowed-namespaces");
   }
-  for (const api::Verdict& refusal : floating::grant(balancer, snapshot.floating_cluster()).refusals) {
-    print_warning(std::format("LoadBalancer {}: {}", balancer.key(), refusal.message));
-  }
-  Addresses vips(std::from_range,
-                 floating::providers_status(balancer, {}, snapshot.floating_cluster(), {}).vips);
-  for (const floating::Ip& vip : snapshot.floating_addresses(balancer)) vips.insert(vip.to_string());
-  if (!vips.empty()) return vips;
-  // While no proxy serves, all members are listed, and nothing suggests that a new one's would.
-  const boost::json::value* const accessible = balancer.status.if_contains("accessible");
-  const proxy::Health health =
-      accessible != nullptr && *accessible == true ? snapshot.health_of(balancer) : proxy::Health();
-  loadbalancer::Observation seen{
-      .assignment = snapshot.assignment_of(balancer),
-      .progress = snapshot.board.progress(nodes::source_id(api::kLoadBalancers, balancer.key()))};
-  seen.members = loadbalancer::members_of(snapshot.nodes, seen.progress, seen.assignment.pool, health);
-  return access_ips_in(loadbalancer::status_of(balancer, seen).fields);
+  return std::nullopt;
 }
 
-std::vector<AddressForecast> forecast_addresses(const Balancers& stored, const Snapshot& snapshot) {
-  std::map<std::string, std::pair<Addresses, Addresses>> lists;
-  for (const auto& balancer : stored) lists[balancer->key()].first = access_ips_in(balancer->status);
-  for (const auto& balancer : snapshot.balancers.all())
-    lists[balancer->key()].second = final_addresses(snapshot, *balancer);
-  std::vector<AddressForecast> forecasts;
-  for (const auto& [key, list] : lists) {
-    if (list.first == list.second) continue;
-    AddressForecast& change = forecasts.emplace_back(key);
-    std::ranges::set_difference(list.second, list.first, std::back_inserter(change.added));
-    std::ranges::set_difference(list.first, list.second, std::back_inserter(change.removed));
+void add_balancers_findings(const Snapshot& snapshot, Forecast& result) {
+  for (const auto& balancer : snapshot.balancers.all()) {
+    const loadbalancer::Assignment assignment = snapshot.assignment_of(*balancer);
+    for (const std::string& node : std::views::keys(assignment.departures)) {
+      if (!loadbalancer::asks_for_drain(snapshot.nodes.find(node)->labels.find(api::kDrainLabel)))
+        result.leaving.push_back({balancer->key(), node});
+    }
+    if (!snapshot.settings.knows_addresses) continue;
+    const std::string id = nodes::source_id(api::kLoadBalancers, balancer->key());
+    for (api::Verdict& refusal : addresses::grant(*balancer, snapshot.address_cluster).refusals)
+      result.frozen.push_back({id, std::move(refusal)});
   }
-  return forecasts;
 }
 
 }  // namespace
 
-http::Task<std::expected<Forecast, std::string>> forecast(kube::Client& client, const Options& options,
-                                                          const PlanInput& input) {
-  const auto read = co_await read_cluster(client, options);
-  if (!read) co_return std::unexpected(read.error());
-  Snapshot& snapshot = **read;
+http::Task<std::expected<Forecast, std::string>> play(kube::Client& client, const std::vector<Change>& changes,
+                                                      Snapshot& snapshot) {
+  if (auto error = unknown_setting(changes, snapshot)) co_return std::unexpected(std::move(*error));
   const Balancers stored(std::from_range, snapshot.balancers.all());
-  const auto changes = co_await changes_of(client, options, input, snapshot);
-  if (!changes) co_return std::unexpected(changes.error());
-  const auto edits = co_await play(client, *changes, snapshot);
+  // A cluster with no proxy needs no right to their kinds.
+  const bool has_proxies =
+      std::ranges::any_of(stored, [](const auto& balancer) { return balancer->proxy.has_value(); }) ||
+      std::ranges::any_of(changes, [](const Change& change) {
+        return balancer_in(change) != nullptr && balancer_in(change)->proxy;
+      });
+  ObjectPlanner objects(client, snapshot);
+  if (has_proxies) {
+    const auto listed = co_await objects.list();
+    if (!listed) co_return std::unexpected(listed.error().message);
+  }
+  auto edits = co_await apply_in_order(client, changes, snapshot);
   if (!edits) co_return std::unexpected(edits.error());
+
+  snapshot.replace_retyped_pods();
+  const auto planned = co_await objects.plan(stored);
+  if (!planned) co_return std::unexpected(planned.error().message);
+  snapshot.warnings.append_range(objects.warnings);
+  // Nodes may have waited for a DaemonSet to go.
+  snapshot.run(*edits);
 
   auto changed_nodes = co_await forecast_nodes(client, *edits);
   if (!changed_nodes) co_return std::unexpected(changed_nodes.error());
-  auto objects = co_await forecast_objects(client, options.proxy, stored, snapshot.balancers);
-  if (!objects) co_return std::unexpected(objects.error());
-
-  Forecast result{std::move(*changed_nodes), std::move(objects->changes),
-                  forecast_addresses(stored, snapshot)};
+  Forecast result{std::move(*changed_nodes), std::move(objects.changes), forecast_addresses(stored, snapshot)};
   for (const nodes::Source* source : snapshot.all_sources()) {
     if (source->frozen()) result.frozen.push_back({source->id(), *source->frozen()});
   }
-  for (auto& [key, why] : objects->blocked)
+  for (auto& [key, why] : objects.blocked)
     result.frozen.push_back({nodes::source_id(api::kLoadBalancers, key), std::move(why)});
+  add_balancers_findings(snapshot, result);
   for (const auto& source : std::views::values(snapshot.inventory_sources)) {
     if (auto counts = source->host_counts(); counts && counts->problems.count > 0) {
       result.skipped.push_back({source->id(), std::move(counts->problems)});
     }
   }
-  for (const auto& node : snapshot.nodes.all()) warn_if_unreadable(*node);
   co_return result;
 }
 
-}  // namespace lbo::cli
+}  // namespace lbo::forecast

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "operator/addresses/ability.hpp"
+#include "operator/api/node.hpp"
+#include "operator/proxy/health.hpp"
+
+namespace lbo::loadbalancer {
+
+/// How one node is doing for one load balancer.
+struct MemberHealth {
+  /// Its proxy is ready on a live node, or there is no proxy of ours on the members.
+  bool proxy_serves = false;
+  addresses::Ability agent;
+  /// The proxy serves and the agent can hold the addresses. False where there is neither to ask.
+  bool serving = false;
+  /// Requests may reach it, even if only one of the two works.
+  bool in_use = false;
+};
+
+/// How a load balancer's proxy and agents are doing on its nodes.
+struct Health {
+  proxy::Health proxy;
+  /// Empty if the load balancer needs no agents.
+  std::function<addresses::Ability(const std::string& node)> can_hold;
+
+  /// Whether anything of ours runs on the members, which tells when they serve.
+  [[nodiscard]] bool checks_members() const { return proxy.on_members || can_hold; }
+  /// Whether a member that does not serve may be at fault itself.
+  [[nodiscard]] bool can_serve() const { return proxy.on_members ? proxy.can_start : checks_members(); }
+  [[nodiscard]] MemberHealth of(const api::Node& node) const;
+};
+
+}  // namespace lbo::loadbalancer

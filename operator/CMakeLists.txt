@@ -13,6 +13,7 @@ lbo_library(lbo_inventory inventory lbo_nodes lbo_inventory_document ZLIB::ZLIB)
 lbo_library(lbo_forecast forecast lbo_loadbalancer lbo_profile lbo_inventory)
 add_subdirectory(addresses)
 add_subdirectory(floating)
+lbo_library(lbo_bgp_api bgp/api lbo_api)
 add_subdirectory(agent)
 add_subdirectory(cli)
 

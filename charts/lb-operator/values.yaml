@@ -85,8 +85,10 @@ agent:
   enabled: false
   # The CIDRs that floating addresses may come from, such as [192.0.2.0/28]. Required when enabled.
   allowedRanges: []
-  # For probes and metrics. It must be free on every member.
+  # TCP for probes and metrics, and UDP for the tunnel of BGP and ActiveActive. Both must be free on every member.
   port: 9476
+  # For nodes whose SELinux policy keeps a container from changing nftables, such as {type: spc_t}.
+  seLinuxOptions: {}
   priorityClassName: system-node-critical
   # With a CPU limit, a throttled holder would lose its addresses.
   resources:

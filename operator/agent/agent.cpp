@@ -1,213 +1,177 @@
 #include "operator/agent/agent.hpp"
 
-#include <algorithm>
+#include <deque>
 #include <format>
 #include <map>
-#include <ranges>
 
-#include "operator/agent/address.hpp"
-#include "operator/agent/departure.hpp"
+#include "operator/agent/agent_metrics.hpp"
+#include "operator/agent/announce/bgp.hpp"
+#include "operator/agent/announce/layer2.hpp"
+#include "operator/agent/announce/peer_channels.hpp"
+#include "operator/agent/kernel_driver.hpp"
+#include "operator/agent/proxy_probe.hpp"
 #include "operator/agent/reporter.hpp"
-#include "operator/api/names.hpp"
-#include "operator/runtime/caches.hpp"
+#include "operator/agent/stop_reason.hpp"
 #include "operator/runtime/log.hpp"
 
 namespace lbo::agent {
 namespace {
 
-constexpr std::chrono::seconds kUpdatePeriod{1};
-/// How long a stopping holder waits for a fitter node to take over, before it resigns to any.
-constexpr std::chrono::seconds kHandoverPatience{1};
-constexpr std::chrono::milliseconds kHandoverPoll{20};
+/// How often a stopping agent asks the API server why.
+constexpr std::chrono::seconds kInquiryPeriod{1};
 
-constexpr runtime::Metrics::Name kHolding{"lb_operator_agent_holding",
-                                          "1 if this node holds the floating address, else 0."};
-constexpr runtime::Metrics::Name kForwarding{"lb_operator_agent_forwarding_targets",
-                                             "Former holders to which this node forwards open connections."};
-
-/// All that an agent reads of a LoadBalancer. Users write the spec, so only the status counts.
-struct Ordered : informer::Object {
-  floating::Orders orders;
-
-  static Ordered decode(kube::JsonValue json) {
-    Ordered balancer;
-    json.fields([&](std::string_view section, kube::JsonValue content) {
-      if (section == "metadata") {
-        content.fields(
-            [&](std::string_view field, kube::JsonValue value) { balancer.read_identity(field, value); });
-      }
-      if (section != "status") return;
-      if (const auto status = content.tree(); status && status->is_object()) {
-        balancer.orders = floating::Orders::read(status->get_object());
-      }
-    });
-    return balancer;
-  }
-};
-
+/// Connects the machine to its drivers, and decides nothing.
 class Agent {
  public:
-  Agent(runtime::Environment& environment, Options options, const std::vector<floating::Cidr>& allowed_ranges)
+  Agent(runtime::Environment& environment, Options options, const std::vector<net::Cidr>& allowed_ranges)
       : environment_(environment),
         options_(std::move(options)),
-        balancers_(environment.caches.add<Ordered>("loadbalancers",
-                                                   {.target = {api::kLoadBalancers}, .page_size = 20})),
+        machine_(options_.node, allowed_ranges),
+        orders_(environment.caches.add<addresses::StoredOrders>(
+            "orders", {.target = {api::kConfigMaps, environment.own_namespace},
+                       .query = {.label_selector = std::string(addresses::kOrdersLabel)},
+                       .page_size = 20})),
         reporter_(environment, options_.node),
-        update_(environment.executor, [this] { update(); }),
-        host_(environment.executor, environment.metrics, allowed_ranges,
-              {.on_advert = [this](const Ip& peer, const Advert& advert) { on_advert(peer, advert); },
-               .on_change = [this] { update_soon(); }}) {}
+        inquiry_(environment, options_),
+        kernel_(environment, options_.tunnel_port, [this](Input input) { tell(std::move(input)); }),
+        channels_(environment.executor, environment.metrics,
+                  [this](const Channel& channel, PeerMessage message) {
+                    tell(input::FromPeer{channel, std::move(message)});
+                  }),
+        layer2_(environment.executor, allowed_ranges,
+                [this](int interface, const NeighborMessage& message) {
+                  tell(input::FromNeighbor{
+                      interface == kernel_.tunnel_interface() ? kTunnelInterface : interface, message});
+                }),
+        bgp_(BgpSpeaker::create(environment, options_.node, allowed_ranges,
+                                [this](std::vector<addresses::Session> sessions) {
+                                  tell(input::Sessions{std::move(sessions)});
+                                })),
+        wake_(environment.executor, [this] { tell(input::Woke{}); }),
+        read_orders_(environment.executor, [this] { read_orders(); }),
+        finished_(environment.executor) {
+    export_metrics(environment.metrics, machine_);
+  }
+
+  [[nodiscard]] std::optional<std::string> unready() const { return machine_.unready(); }
 
   http::Task<void> start() {
-    if (stopping_) co_return;
-    balancers_.on_change([this](const informer::Change<Ordered>& change) {
-      if (!change.before || !change.after || change.before->orders != change.after->orders) update_soon();
-    });
-    running_ = true;
-    left_routes_ = host_.kernel().routing.routes();
-    update();
-    clear_leftovers();
+    // A list's changes come together, and then cost one step.
+    orders_.on_change(
+        [this](const informer::Change<addresses::StoredOrders>&) { read_orders_.set(clock_now()); });
+    read_orders();
+    kernel_.start();
     environment_.tasks.spawn(reporter_.run());
+    co_return;
   }
 
   http::Task<void> stop() {
-    stopping_ = true;
-    update_soon();
-    const Instant began = clock_now();
-    const auto holds = [](const Address& address) { return address.holds() && address.has_peers(); };
-    while (std::ranges::any_of(std::views::values(addresses_), holds) &&
-           clock_now() < began + kHandoverPatience) {
-      co_await environment_.clock.sleep_for(kHandoverPoll);
+    tell(input::Stop{});
+    while (!machine_.finished()) {
+      const StopReason reason = co_await inquiry_.ask();
+      tell(input::StopExplained{reason});
+      if (!machine_.finished()) co_await finished_.wait_until(clock_now() + kInquiryPeriod);
     }
-
-    // If it cannot be known, leaving the routes harms least: the node stays silent, and connections live.
-    const bool member = std::ranges::any_of(std::views::values(addresses_), std::not_fn(&Address::released));
-    Departure departure = member || !running_ ? Departure::Replaced : Departure::Released;
-    while (true) {
-      departure = (co_await find_departure(environment_, options_)).value_or(departure);
-      if (departure != Departure::Released || addresses_.empty() ||
-          clock_now() > began + Address::kLongestDrain)
-        break;
-      if (!std::exchange(released_, true)) {
-        log::info({.controller = "agent", .reason = "Draining"},
-                  "the node is no member any more; waiting for it to drain");
-      }
-      co_await environment_.clock.sleep_for(kUpdatePeriod);
-    }
-
-    const bool had_orders = std::exchange(running_, false);
-    for (auto& [vip, address] : addresses_) address.withdraw(departure == Departure::Replaced);
-    if (departure == Departure::Replaced) {
-      if (had_orders) reporter_.set(reports());
+    co_await bgp_->stop();
+    if (machine_.finished() == Departure::Replaced) {
       co_await reporter_.flush();
-      co_return;
+    } else {
+      co_await reporter_.remove();
     }
-    addresses_.clear();
-    clear_leftovers();
-    co_await reporter_.remove();
   }
 
  private:
-  void on_advert(const Ip& peer, const Advert& advert) {
-    for (const Ip& vip : advert.addresses) {
-      if (const auto found = addresses_.find(vip); found != addresses_.end())
-        found->second.on_advert(peer, advert);
-    }
-  }
-
-  void update_soon() { update_.set(clock_now()); }
-
-  [[nodiscard]] std::map<Ip, Duty> duties() const {
-    std::map<Ip, Duty> found;
-    for (const auto& balancer : balancers_.cache().all()) {
-      const floating::Orders& orders = balancer->orders;
-      for (const floating::AddressOrders& address : orders.addresses) {
-        const floating::Peer* const own = address.peer(options_.node);
-        if (own == nullptr && !addresses_.contains(address.vip)) continue;
-        found.try_emplace(
-            address.vip,
-            Duty{.balancer = "LoadBalancer " + balancer->key(),
-                 .address = address,
-                 .heartbeat = orders.heartbeat,
-                 .drain_for = orders.drain_for,
-                 .check = orders.check,
-                 .node = options_.node,
-                 .state = own == nullptr || released_ ? floating::PeerState::Released : own->state,
-                 .stopping = stopping_});
+  void read_orders() {
+    std::map<std::string, std::shared_ptr<const addresses::Orders>> found;
+    for (const auto& stored : orders_.cache().all()) {
+      if (stored->orders) {
+        found[stored->name] = {stored, &*stored->orders};
+      } else if (const auto earlier = readable_.find(stored->name); earlier != readable_.end()) {
+        // Damaged orders are no order to stop, and the operator will repair them.
+        found.insert(*earlier);
       }
     }
-    return found;
+    readable_ = std::move(found);
+    tell(input::Orders{{std::from_range, std::views::values(readable_)}});
   }
 
-  void update() {
-    if (!running_) return;
-    update_.set(clock_now() + kUpdatePeriod);
-    std::map<Ip, Duty> ordered = duties();
-    for (auto& [vip, duty] : ordered) {
-      const bool routed = left_routes_.erase(vip) > 0;
-      if (duty.released() && !routed && !addresses_.contains(vip)) continue;
-      addresses_.try_emplace(vip, host_, vip, routed, [this] { update_soon(); })
-          .first->second.update(std::move(duty));
+  /// A driver may answer while it is being told something, and that input then waits its turn.
+  void tell(Input input) {
+    inputs_.push_back(std::move(input));
+    if (inputs_.size() > 1) return;
+    for (; !inputs_.empty(); inputs_.pop_front())
+      perform(machine_.step(std::move(inputs_.front()), clock_now()));
+    wake_.set(machine_.deadline());
+    if (machine_.finished()) finished_.notify_all();
+  }
+
+  void perform(Effects effects) {
+    if (effects.channels) channels_.set(*effects.channels);
+    for (const PeerPacket& packet : effects.packets) channels_.send(packet);
+    for (Frame& frame : effects.frames) {
+      if (frame.interface == kTunnelInterface) frame.interface = kernel_.tunnel_interface();
+      layer2_.send(frame);
     }
-    for (auto entry = addresses_.begin(); entry != addresses_.end();) {
-      auto& [vip, address] = *entry;
-      const runtime::MetricLabels labels{{"vip", vip.to_string()}};
-      if (ordered.contains(vip) && !address.finished()) {
-        environment_.metrics.gauge(kHolding, labels).Set(address.holds() ? 1 : 0);
-        environment_.metrics.gauge(kForwarding, labels).Set(static_cast<double>(address.forwarded_to()));
-        ++entry;
-        continue;
-      }
-      for (const auto& name : {kHolding, kForwarding}) environment_.metrics.remove_gauge(name, labels);
-      address.withdraw(false);
-      entry = addresses_.erase(entry);
+    kernel_.perform(effects);
+    if (effects.routes) bgp_->set(std::move(*effects.routes));
+    if (effects.checks) set_checks(*effects.checks);
+    if (effects.report) reporter_.set(std::move(*effects.report));
+    for (const LogLine& line : effects.log) {
+      const std::string object = line.balancer.empty() ? "" : "LoadBalancer " + line.balancer;
+      (line.warning ? log::warn : log::info)({.controller = "agent", .object = object, .reason = line.reason},
+                                             line.message);
     }
-    // The next holder reports first, so that the status goes from one holder to the next and not through
-    // none.
-    if (std::ranges::none_of(std::views::values(addresses_), &Address::in_handover)) reporter_.set(reports());
   }
 
-  [[nodiscard]] std::vector<floating::AddressReport> reports() const {
-    return {std::from_range, addresses_ | std::views::values | std::views::transform(&Address::report)};
-  }
-
-  /// Removes what an earlier agent left for addresses that are not this node's concern any more.
-  void clear_leftovers() {
-    std::set<Ip> found = host_.kernel().routing.routes();
-    found.merge(Footprint::guarded(host_.kernel()));
-    left_routes_.clear();
-    for (const Ip& vip : found) {
-      if (addresses_.contains(vip)) continue;
-      const auto error = Footprint(host_.kernel(), vip, true).clear();
-      if (!error) continue;
-      log::error(
-          {.controller = "agent", .reason = "KernelRefused"},
-          std::format("cannot remove the route and tables of {}: {}", vip.to_string(), error.message()));
+  void set_checks(const std::set<addresses::ProxyCheck>& checks) {
+    std::erase_if(probes_, [&](const auto& entry) {
+      if (!checks.contains(entry.first)) entry.second.cancel();
+      return !checks.contains(entry.first);
+    });
+    for (const addresses::ProxyCheck& check : checks) {
+      if (probes_.contains(check)) continue;
+      probes_[check] = environment_.tasks.spawn(probe_proxy(
+          environment_.executor, check, [this, check](bool serves) { tell(input::Checked{check, serves}); }));
     }
   }
 
   runtime::Environment& environment_;
   Options options_;
-  informer::Informer<Ordered>& balancers_;
+  Machine machine_;
+  std::deque<Input> inputs_;
+  informer::Informer<addresses::StoredOrders>& orders_;
+  /// By ConfigMap.
+  std::map<std::string, std::shared_ptr<const addresses::Orders>> readable_;
   Reporter reporter_;
-  /// From the first orders until the addresses are given up.
-  bool running_ = false;
-  bool stopping_ = false;
-  /// The node has lost the agent's label, whatever the orders still say.
-  bool released_ = false;
-  std::set<Ip> left_routes_;
-  Alarm update_;
-  Host host_;
-  std::map<Ip, Address> addresses_;
+  StopInquiry inquiry_;
+  KernelDriver kernel_;
+  PeerChannels channels_;
+  Layer2 layer2_;
+  std::unique_ptr<BgpSpeaker> bgp_;
+  std::map<addresses::ProxyCheck, http::TaskGroup::Handle> probes_;
+  Alarm wake_;
+  Alarm read_orders_;
+  http::Signal finished_;
 };
 
 }  // namespace
 
-int run(runtime::Manager& manager, const Options& options,
-        const std::vector<floating::Cidr>& allowed_ranges) {
-  Agent agent(manager.environment(), options, allowed_ranges);
-  manager.on_start([&agent] { return agent.start(); });
-  manager.on_stop([&agent] { return agent.stop(); });
+int run(runtime::Manager& manager, const Options& options, const std::vector<net::Cidr>& allowed_ranges) {
+  std::optional<Agent> agent;
+  try {
+    agent.emplace(manager.environment(), options, allowed_ranges);
+  } catch (const std::system_error& error) {
+    log::error(
+        {.controller = "agent", .reason = "KernelRefused"},
+        std::format(
+            "cannot open its sockets: {}; the agent needs NET_ADMIN and NET_RAW, and under SELinux a type "
+            "that may use them (agent.seLinuxOptions)",
+            error.what()));
+    return 1;
+  }
+  manager.add_ready_check([&agent] { return agent->unready(); });
+  manager.on_start([&agent] { return agent->start(); });
+  manager.on_stop([&agent] { return agent->stop(); });
   return manager.run();
 }
 

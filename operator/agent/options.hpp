@@ -11,6 +11,8 @@ struct Options {
   std::string daemon_set;
   /// One port for probes and metrics, since it is taken from the node.
   std::string bind_address = ":9476";
+  /// The UDP port of the tunnel between members, which is the same on all of them.
+  int tunnel_port = 9476;
 };
 
 }  // namespace lbo::agent

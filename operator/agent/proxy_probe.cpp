@@ -1,94 +1,110 @@
 #include "operator/agent/proxy_probe.hpp"
 
 #include <algorithm>
-#include <array>
 #include <format>
+#include <optional>
 
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/cancel_after.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/grammar/ci_string.hpp>
+#include <boost/url/rfc/pchars.hpp>
+
+#include "informer/http/client.hpp"
+#include "operator/agent/announce/socket.hpp"
 #include "operator/runtime/log.hpp"
 
 namespace lbo::agent {
 namespace {
 
+namespace asio = boost::asio;
+
 constexpr std::chrono::milliseconds kConnectPeriod{100};
 constexpr std::chrono::milliseconds kRequestPeriod{500};
 constexpr std::chrono::seconds kProbeTimeout{1};
 constexpr int kFailuresInARow = 2;
+constexpr std::size_t kLongestProbeReply = 1 << 20;
 
-std::string authority_of(const ProxyProbe::Target& target) {
-  const std::string address = target.address.to_string();
-  return std::format("{}:{}", target.address.is_v6() ? "[" + address + "]" : address, target.port);
+struct ProbeFailure {
+  std::string cause;
+  /// It needs no second to confirm it.
+  bool certain = false;
+};
+
+http::Task<std::optional<ProbeFailure>> try_connection(const http::Executor& executor,
+                                                       const asio::ip::tcp::endpoint& to) {
+  asio::ip::tcp::socket socket(executor);
+  const auto [error] = co_await socket.async_connect(
+      to, asio::cancel_after(kProbeTimeout, asio::as_tuple(asio::use_awaitable)));
+  if (!error) co_return std::nullopt;
+  co_return ProbeFailure{error == asio::error::operation_aborted ? "no answer in time" : error.message(),
+                         error == asio::error::connection_refused};
 }
 
-std::string request_for(const ProxyProbe::Target& target) {
-  std::string path = target.path.starts_with('/') ? "" : "/";
-  for (const unsigned char c : target.path) {
-    path += c > ' ' && c < 0x7f ? std::string(1, static_cast<char>(c)) : std::format("%{:02X}", c);
+/// As a kubelet would send it.
+http::Request probe_request(const addresses::ProxyCheck& check) {
+  http::Request request{.target = (check.path.starts_with('/') ? "" : "/") +
+                                  boost::urls::encode(check.path, boost::urls::pchars + "/?%"),
+                        .headers = check.headers,
+                        .timeout = kProbeTimeout,
+                        .body_limit = kLongestProbeReply};
+  for (const auto& [name, value] :
+       http::Headers{{"User-Agent", "lb-operator-agent"}, {"Accept", "*/*"}, {"Connection", "close"}}) {
+    const auto is_given = [&](const auto& header) {
+      return boost::urls::grammar::ci_is_equal(header.first, name);
+    };
+    if (std::ranges::none_of(check.headers, is_given)) request.headers.emplace_back(name, value);
   }
-  return std::format(
-      "GET {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: lb-operator-agent\r\nConnection: close\r\n\r\n", path,
-      authority_of(target));
+  return request;
+}
+
+http::Task<std::optional<ProbeFailure>> try_request(http::Client& client,
+                                                    const addresses::ProxyCheck& check) {
+  const auto response = co_await client.send(probe_request(check));
+  if (!response && response.error().kind != http::Failure::Kind::TooLarge)
+    co_return ProbeFailure{response.error().message};
+  if (!response || (response->status >= 200 && response->status < 400)) co_return std::nullopt;
+  co_return ProbeFailure{std::format("it answers with status {}", response->status)};
 }
 
 }  // namespace
 
-ProxyProbe::ProxyProbe(const Executor& executor, Target target, std::function<void()> on_change)
-    : executor_(executor),
-      target_(std::move(target)),
-      on_change_(std::move(on_change)),
-      alarm_(executor, [this] { on_alarm(); }) {
-  alarm_.set(clock_now());
-}
-
-void ProxyProbe::on_alarm() {
-  if (socket_) return conclude("no answer in time");
-  try {
-    socket_.emplace(executor_, target_.address.family(), SOCK_STREAM, 0);
-    socket_->connect(Endpoint::of(target_.address, 0, target_.port));
-  } catch (const std::system_error& error) {
-    return conclude(error.what(), error.code() == std::errc::connection_refused);
+http::Task<void> probe_proxy(http::Executor executor, addresses::ProxyCheck check,
+                             std::function<void(bool serves)> report) {
+  const std::string authority = std::format("{}:{}", check.host->to_host(), check.port);
+  const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(check.host->to_string()),
+                                         static_cast<std::uint16_t>(check.port));
+  std::unique_ptr<http::Client> client;
+  if (!check.scheme.empty()) {
+    // A kubelet does not verify a probe's certificate either.
+    const http::Endpoint server{.url = check.scheme + "://" + authority, .tls = {.insecure = true}};
+    client = http::Client::create(executor, server).value_or(nullptr);
   }
-  socket_->when_writable([this] { on_connected(); });
-  alarm_.set(clock_now() + kProbeTimeout);
-}
 
-void ProxyProbe::on_connected() {
-  int error = 0;
-  socklen_t size = sizeof(error);
-  getsockopt(socket_->descriptor(), SOL_SOCKET, SO_ERROR, &error, &size);
-  if (error != 0) return conclude(std::generic_category().message(error), error == ECONNREFUSED);
-  // After a failure only an answer clears it.
-  if (target_.path.empty() || (failures_ == 0 && clock_now() < next_request_)) return conclude({});
-
-  next_request_ = clock_now() + kRequestPeriod;
-  const std::string request = request_for(target_);
-  if (const auto failed = socket_->send(Packet(request.begin(), request.end())))
-    return conclude(failed.message());
-  socket_->when_readable([this] { on_reply(); });
-}
-
-void ProxyProbe::on_reply() {
-  std::array<char, 4096> reply;
-  const ssize_t size = recv(socket_->descriptor(), reply.data(), reply.size(), 0);
-  if (size < 0 && errno == EAGAIN) return socket_->when_readable([this] { on_reply(); });
-  if (size <= 0) return conclude("it closed the connection");
-  // A 404 passes: during a rollout, a pod of the old revision may not have the new one's path.
-  const std::string_view text(reply.data(), static_cast<std::size_t>(size));
-  const bool failed =
-      text.starts_with("HTTP/1.") && text.substr(std::min<std::size_t>(8, text.size())).starts_with(" 5");
-  conclude(failed ? "it answers with a server error" : "");
-}
-
-void ProxyProbe::conclude(std::string_view failure, bool certain) {
-  socket_.reset();
-  const Instant now = clock_now();
-  alarm_.set(now + kConnectPeriod - now.time_since_epoch() % kConnectPeriod);
-  failures_ = failure.empty() ? 0 : std::min(failures_ + 1, kFailuresInARow);
-  const bool serves = failure.empty() || (serves_ && !certain && failures_ < kFailuresInARow);
-  if (std::exchange(serves_, serves) == serves) return;
-  log::info({.controller = "agent", .reason = serves ? "ProxyServes" : "ProxyDown"},
-            std::format("the proxy at {} {}{}", authority_of(target_),
-                        serves ? "serves" : "does not serve: ", failure));
-  on_change_();
+  std::optional<bool> serves;
+  int failures = 0;
+  Instant next_request;
+  while (true) {
+    std::optional<ProbeFailure> failure = co_await try_connection(executor, endpoint);
+    // After a failure only an answer clears it.
+    if (!failure && client && (failures > 0 || clock_now() >= next_request)) {
+      next_request = clock_now() + kRequestPeriod - kConnectPeriod / 2;
+      failure = co_await try_request(*client, check);
+    }
+    co_await http::throw_if_cancelled();
+    failures = failure ? std::min(failures + 1, kFailuresInARow) : 0;
+    const bool verdict = !failure || (serves == true && !failure->certain && failures < kFailuresInARow);
+    if (std::exchange(serves, verdict) != verdict) {
+      log::info({.controller = "agent", .reason = verdict ? "ProxyServes" : "ProxyDown"},
+                std::format("the proxy at {} {}", authority,
+                            verdict ? "serves" : "does not serve: " + failure->cause));
+      report(verdict);
+    }
+    const Instant now = clock_now();
+    co_await http::sleep_for(next_tick(now, kConnectPeriod) - now);
+  }
 }
 
 }  // namespace lbo::agent

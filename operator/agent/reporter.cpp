@@ -16,24 +16,24 @@ constexpr std::chrono::seconds kFlushTimeout{2};
 
 Reporter::Reporter(runtime::Environment& environment, const std::string& node)
     : environment_(environment),
-      target_{floating::kReports, environment.own_namespace, floating::report_name(node)},
+      target_{addresses::kReports, environment.own_namespace, addresses::report_name(node)},
       changed_(environment.executor) {
   environment.caches
-      .add<floating::Report>("report", {.target = {target_.resource, target_.ns},
-                                        .query = {.field_selector = "metadata.name=" + target_.name}})
-      .on_change([this](const informer::Change<floating::Report>& change) {
+      .add<addresses::Report>("report", {.target = {target_.resource, target_.ns},
+                                         .query = {.field_selector = "metadata.name=" + target_.name}})
+      .on_change([this](const informer::Change<addresses::Report>& change) {
         // Someone may have deleted or edited it, or etcd was restored.
-        if (change.after && change.after->addresses == wanted_) {
+        if (change.after && change.after->content() == wanted_) {
           stored_ = wanted_;
-        } else if (!change.after || change.after->addresses != stored_) {
+        } else if (!change.after || change.after->content() != stored_) {
           stored_.reset();
         }
         changed_.notify_all();
       });
 }
 
-void Reporter::set(std::vector<floating::AddressReport> addresses) {
-  wanted_ = std::move(addresses);
+void Reporter::set(addresses::NodeReport report) {
+  wanted_ = std::move(report);
   if (due()) changed_.notify_all();
 }
 
@@ -42,14 +42,14 @@ http::Task<void> Reporter::run() {
     while (!due()) co_await changed_.wait();
     co_await environment_.clock.sleep_for(kGatherChanges);
     if (!due()) continue;
-    floating::Report report;
+    addresses::Report report;
     report.ns = target_.ns;
     report.name = target_.name;
-    report.addresses = *wanted_;
+    static_cast<addresses::NodeReport&>(report) = *wanted_;
     const auto written =
         co_await environment_.client.apply(target_, report.to_lease(), {.timeout = kReportTimeout});
     if (written) {
-      stored_ = std::move(report.addresses);
+      stored_ = report.content();
       changed_.notify_all();
       continue;
     }

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "informer/http/signal.hpp"
-#include "operator/floating/api/report.hpp"
+#include "operator/addresses/api/report.hpp"
 #include "operator/runtime/environment.hpp"
 
 namespace lbo::agent {
@@ -16,7 +14,7 @@ class Reporter {
  public:
   Reporter(runtime::Environment& environment, const std::string& node);
 
-  void set(std::vector<floating::AddressReport> addresses);
+  void set(addresses::NodeReport report);
   /// Runs until it is cancelled.
   http::Task<void> run();
   /// Waits a little for the last change to be written.
@@ -30,9 +28,9 @@ class Reporter {
   runtime::Environment& environment_;
   kube::Target target_;
   http::Signal changed_;
-  std::optional<std::vector<floating::AddressReport>> wanted_;
+  std::optional<addresses::NodeReport> wanted_;
   /// Absent if it is not known what the server has.
-  std::optional<std::vector<floating::AddressReport>> stored_;
+  std::optional<addresses::NodeReport> stored_;
 };
 
 }  // namespace lbo::agent

@@ -239,6 +239,8 @@ void add_commands(CLI::App& app, Options& options) {
   add_parsed(
       agent, "--daemon-set", options.agent.daemon_set, parse_name,
       "The DaemonSet that runs the agent; without one, a stopped agent leaves nothing for a successor");
+  agent.add_option("--tunnel-port", options.agent.tunnel_port, "The UDP port of the tunnel between members")
+      ->check(CLI::Range(1, 65535));
   agent.add_option("--bind-address", options.agent.bind_address,
                    "Where /metrics, /healthz and /readyz are served; 0 for nowhere");
 }

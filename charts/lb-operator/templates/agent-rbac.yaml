@@ -1,10 +1,11 @@
 {{- define "lb-operator.agentClusterRules" }}
-- apiGroups: [loadbalance.caicloud.io]
-  resources: [loadbalancers]
-  verbs: [list, watch]
-# This and its DaemonSet tell an agent that is stopped whether another will follow.
+# These and its DaemonSet tell an agent that is stopped whether another will follow.
 - apiGroups: [""]
   resources: [nodes]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [namespaces]
+  resourceNames: [{{ .Release.Namespace | quote }}]
   verbs: [get]
 {{- end }}
 
@@ -12,7 +13,15 @@
 - apiGroups: [apps]
   resources: [daemonsets]
   resourceNames: [{{ include "lb-operator.agentName" . }}]
-  verbs: [get]
+  verbs: [get, list, watch]
+# Its orders.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [lb-operator-bgp-passwords]
+  verbs: [list, watch]
 # RBAC cannot tell one node's agent from another's. The admission policy does.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

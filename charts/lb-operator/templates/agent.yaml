@@ -44,6 +44,13 @@ spec:
         runAsUser: 0
         runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
+        {{- with $agent.seLinuxOptions }}
+        seLinuxOptions: {{- toYaml . | nindent 10 }}
+        {{- end }}
+      volumes:
+        # BIRD's configuration, which may hold passwords, and its control socket.
+        - name: run
+          emptyDir: {medium: Memory, sizeLimit: 16Mi}
       containers:
         - name: agent
           {{- pick $settings "image" "imagePullPolicy" "terminationMessagePolicy" | toYaml | nindent 10 }}
@@ -67,8 +74,11 @@ spec:
             - --daemon-set={{ $name }}
             - {{ include "lb-operator.agentRangesFlag" . }}
             - --bind-address=:{{ $port }}
+            - --tunnel-port={{ $port }}
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
+          volumeMounts:
+            - {name: run, mountPath: /run/lb-operator}
           ports:
             - name: agent-metrics
               containerPort: {{ $port }}

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "operator/addresses/api/report.hpp"
-#include "operator/agent/announce/bgp_routes.hpp"
+#include "operator/agent/core/bgp_routes.hpp"
 #include "operator/runtime/environment.hpp"
 
 namespace lbo::agent {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "operator/agent/announce/bgp_path.hpp"
-#include "operator/agent/announce/bgp_routes.hpp"
+#include "operator/agent/core/bgp_routes.hpp"
 
 namespace lbo::agent {
 

@@ -32,7 +32,7 @@ struct Discovery {
   /// The sender's in a solicitation, and the target's in an advertisement.
   std::optional<Mac> mac;
 
-  /// Both start at the ICMPv6 header, and leave the checksum to the kernel.
+  /// Both start at the ICMPv6 header, and leave out the checksum.
   static std::optional<Discovery> decode(Bytes packet);
   [[nodiscard]] Packet encode() const;
 

@@ -1,5 +1,6 @@
 """What the kernel has counted for a process."""
 
+import contextlib
 import ctypes
 import os
 import time
@@ -20,6 +21,15 @@ def resident(pid: int) -> int:
 
 def peak_resident(pid: int) -> int:
     return bytes_in(Path(f"/proc/{pid}/status"), "VmHWM")
+
+
+def children(pid: int) -> list[int]:
+    found = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{pid}\n" in status.read_text():
+                found.append(int(status.parent.name))
+    return found
 
 
 def descriptors(pid: int) -> int:

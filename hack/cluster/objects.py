@@ -91,6 +91,11 @@ def host_inventory(name: str, **spec: object) -> Json:
     return _source("HostInventory", spec, name)
 
 
+def bgp_neighbor(name: str, **spec: object) -> Json:
+    """A field that is None is left out."""
+    return _source("BGPNeighbor", {key: value for key, value in spec.items() if value is not None}, name)
+
+
 def config_map(ref: str, data: Mapping[str, str]) -> Json:
     namespace, name = ref.split("/")
     metadata = {"namespace": namespace, "name": name}

@@ -6,7 +6,7 @@ from .network import BRIDGE, GATEWAY, GATEWAY6, Namespace, Network, Segment
 
 RACK_RANGES = ("198.18.0.0/16", "2001:db8:100::/48")
 # They are on no segment, so only a route leads to them.
-ROUTED_RANGES = ("192.0.2.0/24", "2001:db8:f00::/64")
+ROUTED_RANGES = ("192.0.2.0/24", "198.19.128.0/20", "2001:db8:f00::/64")
 # The router's own, on no segment either.
 LOOPBACK = "198.19.0.1"
 _UPLINK, _UPLINK6 = "198.51.100.2", "2001:db8::2"

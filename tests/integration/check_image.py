@@ -33,15 +33,26 @@ def image():
     return {**details["OCIv1"]["config"], "Size": size}
 
 
-def run_command(image, options, args):
+def run_command(image, options, args, program=""):
+    program = program or image["Entrypoint"][0]
     if DOCKER:
-        return ["docker", "run", "--rm", "--network=host", "--read-only", *options, IMAGE, *args]
-    return ["buildah", "run", *options, os.environ["IMAGE_CONTAINER"], "--", *image["Entrypoint"], *args]
+        return [
+            "docker",
+            "run",
+            "--rm",
+            "--network=host",
+            "--read-only",
+            f"--entrypoint={program}",
+            *options,
+            IMAGE,
+            *args,
+        ]
+    return ["buildah", "run", *options, os.environ["IMAGE_CONTAINER"], "--", program, *args]
 
 
-def test_the_image_is_under_30_mb(image):
+def test_the_image_is_under_40_mb(image):
     print(f"{image['Size'] / 1e6:.1f} MB")
-    assert image["Size"] < 30e6
+    assert image["Size"] < 40e6
 
 
 def test_the_image_runs_as_the_charts_user(image):
@@ -51,7 +62,12 @@ def test_the_image_runs_as_the_charts_user(image):
 
 
 def test_the_image_prints_the_crds(image):
-    assert output(*run_command(image, [], ["crds"])).count("kind: CustomResourceDefinition") == 3
+    assert output(*run_command(image, [], ["crds"])).count("kind: CustomResourceDefinition") == 4
+
+
+def test_the_image_has_bird_2_on_its_path(image):
+    command = run_command(image, [], ["--version"], "bird")
+    assert "BIRD version 2." in subprocess.run(command, check=True, capture_output=True, text=True).stderr
 
 
 def test_the_image_reconciles_and_finds_the_server_by_name(image, cluster, api, tmp_path):

@@ -12,12 +12,11 @@ lbo_library(lbo_inventory_document inventory/document informer_kube RapidJSON si
 lbo_library(lbo_inventory inventory lbo_nodes lbo_inventory_document ZLIB::ZLIB)
 lbo_library(lbo_forecast forecast lbo_loadbalancer lbo_profile lbo_inventory)
 add_subdirectory(addresses)
-add_subdirectory(floating)
-lbo_library(lbo_bgp_api bgp/api lbo_api)
+add_subdirectory(bgp)
 add_subdirectory(agent)
 add_subdirectory(cli)
 
 # Code counts towards resident memory, and little time is spent in these.
-foreach(target lb-operator lbo_forecast lbo_desired lbo_proxy lbo_pods lbo_ingress lbo_floating lbo_inventory lbo_runtime)
+foreach(target lb-operator lbo_forecast lbo_desired lbo_proxy lbo_pods lbo_ingress lbo_addresses lbo_inventory lbo_runtime)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()

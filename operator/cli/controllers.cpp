@@ -1,6 +1,7 @@
 #include "operator/cli/controllers.hpp"
 
 #include "operator/api/text.hpp"
+#include "operator/bgp/neighbor_controller.hpp"
 #include "operator/ingress/ingress_controller.hpp"
 #include "operator/inventory/inventory_controller.hpp"
 #include "operator/loadbalancer/load_balancer_controller.hpp"
@@ -16,7 +17,8 @@ class Controllers {
         inventories_(environment, nodes_),
         profiles_(environment, nodes_),
         balancers_(environment, nodes_, options.proxy, options.floating),
-        ingresses_(environment, options.proxy.allowed_namespaces) {}
+        ingresses_(environment, options.proxy.allowed_namespaces),
+        neighbors_(environment, options.floating.agent_enabled) {}
 
   /// The last leader may have marked nodes for an object that our watch has not brought yet, and we would
   /// release them. Nodes need no such list: a patch from a stale one fails.
@@ -40,6 +42,7 @@ class Controllers {
   profile::ProfileController profiles_;
   loadbalancer::LoadBalancerController balancers_;
   ingress::IngressController ingresses_;
+  bgp::NeighborController neighbors_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
   resources: [nodes]
   verbs: [get, list, watch]
 - apiGroups: [loadbalance.caicloud.io]
-  resources: [loadbalancers, nodeprofiles, hostinventories]
+  resources: [loadbalancers, nodeprofiles, hostinventories, bgpneighbors]
   verbs: [get, list, watch]
 - apiGroups: [apps]
   resources: [daemonsets, deployments]
@@ -28,7 +28,7 @@
   resources: [nodes]
   verbs: [patch]
 - apiGroups: [loadbalance.caicloud.io]
-  resources: [loadbalancers/status, nodeprofiles/status, hostinventories/status]
+  resources: [loadbalancers/status, nodeprofiles/status, hostinventories/status, bgpneighbors/status]
   verbs: [patch]
 - apiGroups: [events.k8s.io]
   resources: [events]
@@ -76,6 +76,13 @@
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get]
+{{- if include "lb-operator.agentEnabled" . }}
+# The agents' copy of the BGP passwords.
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [lb-operator-bgp-passwords]
+  verbs: [create, patch, delete]
+{{- end }}
 {{- if and .Values.leaderElection.enabled (not .Values.dryRun) }}
 # RBAC cannot restrict create by name.
 - apiGroups: [coordination.k8s.io]

@@ -83,7 +83,8 @@ agent:
   # Hold floating addresses (spec.providers.floating and ipvsdr). The agent runs as root on the host
   # network of their members, so the release's namespace must allow the `privileged` Pod Security level.
   enabled: false
-  # The CIDRs that floating addresses may come from, such as [192.0.2.0/28]. Required when enabled.
+  # The CIDRs that floating addresses may come from, such as [192.0.2.0/28]. Required when enabled,
+  # and for `announce: None`, which needs no agent.
   allowedRanges: []
   # TCP for probes and metrics, and UDP for the tunnel of BGP and ActiveActive. Both must be free on every member.
   port: 9476

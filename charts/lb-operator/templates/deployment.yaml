@@ -67,6 +67,8 @@ spec:
             {{- end }}
             {{- if (.Values.agent).enabled }}
             - --agent-enabled
+            {{- end }}
+            {{- if or (.Values.agent).enabled (.Values.agent).allowedRanges }}
             - {{ include "lb-operator.agentRangesFlag" . }}
             {{- end }}
             {{- if .Values.leaderElection.enabled }}

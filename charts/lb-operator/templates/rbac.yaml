@@ -23,6 +23,20 @@
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gatewayclasses]
   verbs: [get, list, watch]
+{{- /* With no ranges, no Service can get an address. */}}
+{{- if (.Values.agent).allowedRanges }}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, watch]
+{{- if not .Values.dryRun }}
+- apiGroups: [""]
+  resources: [services/status]
+  verbs: [patch]
+{{- end }}
+{{- end }}
 {{- if not .Values.dryRun }}
 - apiGroups: [""]
   resources: [nodes]
@@ -77,6 +91,10 @@
   resources: [secrets]
   verbs: [get]
 {{- if include "lb-operator.agentEnabled" . }}
+# The agents' orders.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create, patch, delete]
 # The agents' copy of the BGP passwords.
 - apiGroups: [""]
   resources: [secrets]

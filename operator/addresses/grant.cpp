@@ -4,6 +4,7 @@
 #include <format>
 #include <tuple>
 
+#include "informer/http/text.hpp"
 #include "operator/addresses/floating_status.hpp"
 #include "operator/api/text.hpp"
 
@@ -30,7 +31,8 @@ std::vector<VipRequest> requests_in(const api::Providers& providers, bool with_i
     }
   }
   if (const auto& ipvsdr = providers.ipvsdr; ipvsdr && with_ipvsdr) {
-    if (!ipvsdr->vip.empty()) requests.push_back({ipvsdr->vip, ipvsdr->interface, ipvsdr->active_active, kPath});
+    if (!ipvsdr->vip.empty())
+      requests.push_back({ipvsdr->vip, ipvsdr->interface, ipvsdr->active_active, kPath});
     for (const std::string& vip : ipvsdr->vips) {
       requests.push_back({vip, ipvsdr->interface, ipvsdr->active_active, kPath});
     }
@@ -55,8 +57,9 @@ bool has(const Cluster& cluster, Owner::Kind kind, std::string_view key, const I
 /// Among load balancers, the least wins. Orders come first, since agents act on them.
 auto precedence(const std::string& key, const Ip& vip, const Cluster& cluster) {
   const auto balancer = cluster.balancers.find(key);
-  return std::tuple(!has(cluster, Owner::Kind::Orders, key, vip), !has(cluster, Owner::Kind::Status, key, vip),
-                    balancer ? balancer->created : std::nullopt, key);
+  return std::tuple(!has(cluster, Owner::Kind::Orders, key, vip),
+                    !has(cluster, Owner::Kind::Status, key, vip), balancer ? balancer->created : std::nullopt,
+                    key);
 }
 
 /// Who has the address, or comes first for it, as the end of a sentence that begins with the address.
@@ -82,7 +85,8 @@ std::optional<api::Verdict> refusal_of(const std::string& key, const VipRequest&
                                        const Cluster& cluster) {
   const auto refuse = [&](std::string reason, std::string_view why, bool under_way = false) {
     const std::string quoted = http::bounded_text(request.text, kLongestQuotedAddress);
-    return api::Verdict{false, std::move(reason), std::format("{}: {} {}", request.path, quoted, why), under_way};
+    return api::Verdict{false, std::move(reason), std::format("{}: {} {}", request.path, quoted, why),
+                        under_way};
   };
   const Ip vip = Ip::parse(request.text).value_or(Ip());
   if (const auto why = why_not_allowed(vip, cluster.options)) return refuse("AddressNotAllowed", *why);
@@ -117,7 +121,8 @@ void keep_until_replaced(const api::LoadBalancer& balancer, const std::vector<Vi
   }
   if (!waits) return;
   for (const VipStatus& old : stored.addresses) {
-    if (std::ranges::contains(grants.granted, old.vip, &Grant::vip) || !(old.retiring || works(&old))) continue;
+    if (std::ranges::contains(grants.granted, old.vip, &Grant::vip) || !(old.retiring || works(&old)))
+      continue;
     // Two load balancers that swap addresses would wait for each other for ever.
     if (swaps && std::ranges::contains(cluster.allocator.owners(old.vip), Owner::Kind::Request, &Owner::kind))
       continue;

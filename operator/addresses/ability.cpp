@@ -20,6 +20,16 @@ std::vector<std::size_t> beyond(const Orders& orders, const std::string& node, c
   return groups;
 }
 
+/// Whether a peer has written, later than the node did, that the node's host does not answer.
+bool is_reported_dead(const Group& group, const std::string& node, const Agents& agents) {
+  return std::ranges::any_of(group.peers, [&](const Peer& peer) {
+    const Report* const whole = agents.last_report(peer.node);
+    const GroupReport* const report = whole != nullptr ? whole->find(group.id) : nullptr;
+    return report != nullptr && std::ranges::contains(report->unreachable, node) &&
+           informer::is_older(agents.last_report(node)->resource_version, whole->resource_version);
+  });
+}
+
 }  // namespace
 
 Ability can_hold(const api::LoadBalancer& balancer, const std::string& node, const Cluster& cluster) {
@@ -85,6 +95,11 @@ NodeList holders_of(const Group& group, bool bgp, const Cluster& cluster) {
   for (const Peer& peer : group.peers) {
     const GroupReport* const report = agents.report(peer.node, group.id);
     if (report != nullptr && report->holds && cluster.is_ready(peer.node)) claimants.push_back(peer.node);
+  }
+  // A dead holder's claim must not count again when its successor fails too.
+  if (claimants.size() == 1 && !std::ranges::contains(group.holders, claimants.front()) &&
+      is_reported_dead(group, claimants.front(), agents)) {
+    return {};
   }
   if (claimants.size() < 2) return claimants;
 

@@ -2,6 +2,7 @@
 
 #include "operator/addresses/floating_status.hpp"
 #include "operator/addresses/grant.hpp"
+#include "operator/proxy/frozen.hpp"
 
 namespace lbo::addresses {
 
@@ -55,7 +56,7 @@ bool Cluster::set_orders(const std::string& balancer, std::shared_ptr<const Orde
 }
 
 bool Cluster::is_frozen(const api::LoadBalancer& balancer) const {
-  return balancer.invalid || !allowed.allows(balancer.ns);
+  return proxy::is_frozen(balancer, allowed);
 }
 
 bool Cluster::is_ready(const std::string& node) const {

@@ -203,7 +203,11 @@ bool Grouping::is_settled() const {
       const GroupReport* const report = roster_.cluster().agents.report(node, group.id);
       return roster_.is_fit(group, node) && (report == nullptr || report->faults.empty());
     };
-    return group.move_to.empty() &&
+    const auto knows_no_groups = [&](const Peer& peer) {
+      const GroupReport* const report = roster_.cluster().agents.report(peer.node, group.id);
+      return report != nullptr && report->by_address;
+    };
+    return group.move_to.empty() && std::ranges::none_of(group.peers, knows_no_groups) &&
            (!group.holders.empty() || std::ranges::none_of(eligible(group.traits), could_hold));
   });
 }

@@ -46,7 +46,7 @@ class Grouping {
   /// Joins groups with the same traits and holder, where there are more groups than members.
   void merge();
 
-  /// No move is under way, and each group has a holder if any member could be one.
+  /// No move or upgrade is under way, and each group has a holder if any member could be one.
   [[nodiscard]] bool is_settled() const;
   [[nodiscard]] const NodeList& eligible(const Traits& traits) const;
   [[nodiscard]] std::vector<DraftGroup>& groups() { return groups_; }

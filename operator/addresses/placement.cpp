@@ -25,6 +25,9 @@ bool stays_to_be_watched(const Group& group, const std::string& node, const Rost
                                        (roster.is_down(node) && roster.cluster().is_ready(node)));
 }
 
+/// This many may stay to be watched before they take the seats of the group's other candidates.
+constexpr std::size_t kMostWatched = 16;
+
 /// The least is the best candidate.
 int rank_of(const Group& group, const std::string& node, const Roster& roster) {
   if (node == group.move_to || (!group.active_active && std::ranges::contains(group.holders, node))) return 0;
@@ -42,14 +45,17 @@ NodeList candidates_of(const Group& group, const NodeList& eligible, const Roste
   NodeList chosen;
   std::vector<std::tuple<int, bool, std::size_t, std::string>> ranked;
   for (const std::string& node : eligible) {
-    if (chosen.size() < kActiveActiveCandidates && stays_to_be_watched(group, node, roster)) {
+    if (stays_to_be_watched(group, node, roster)) {
       chosen.push_back(node);
     } else {
       ranked.emplace_back(rank_of(group, node, roster), !is_candidate(group, node), seats[node], node);
     }
   }
   std::ranges::sort(ranked);
-  for (const auto& [rank, is_new, taken, node] : ranked | std::views::take(most)) {
+  // The limit ends the search for able members, which a mistyped interface would keep going for ever.
+  const std::size_t limit = most + std::min(chosen.size(), kMostWatched);
+  for (const auto& [rank, is_new, taken, node] : ranked) {
+    if (chosen.size() >= limit && rank > 0) break;
     chosen.push_back(node);
     if (is_new) ++seats[node];
   }

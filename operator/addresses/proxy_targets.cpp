@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <format>
 #include <ranges>
 
 #include <boost/json/value.hpp>
@@ -40,6 +41,16 @@ int outer_port(const pods::ContainerPort& port, const pods::Listeners& pod) {
   return pod.host_network || port.host_port == 0 ? port.number : port.host_port;
 }
 
+/// Null if the pod declares none. A `hostPort` of that number comes before a container's port.
+const pods::ContainerPort* declared_port(const pods::Listeners& pod, int number, std::string_view protocol) {
+  const pods::ContainerPort* declared = nullptr;
+  for (const pods::ContainerPort& one : pod.ports) {
+    if (one.protocol.view() != protocol) continue;
+    if (outer_port(one, pod) == number || (declared == nullptr && one.number == number)) declared = &one;
+  }
+  return declared;
+}
+
 /// Where the port is reached. Empty for the node's own address.
 std::vector<Ip> hosts_of(const pods::ContainerPort* port, const pods::Listeners& pod,
                          const std::vector<Ip>& addresses) {
@@ -63,15 +74,26 @@ ProxyTargets::ProxyTargets(const api::LoadBalancer& balancer, const std::vector<
 
 void ProxyTargets::describe(Member& member) const {
   if (const pods::Pod* const pod = pod_on(member.node)) {
-    member.ports = targets(pod->listeners, pod->addresses);
+    member.ports = targets(pod->listeners, pod->addresses, member.ports);
     member.check = check(pod->listeners, pod->addresses);
   } else if (!proxy::runs_proxy(balancer_)) {
-    member.ports = targets({.host_network = true}, {});
+    member.ports = targets({.host_network = true}, {}, {});
     member.check.reset();
   } else if (rendered_ && (member.ports.empty() || !member.check)) {
-    member.ports = targets(*rendered_, {});
+    member.ports = targets(*rendered_, {}, {});
     member.check = check(*rendered_, {});
   }
+}
+
+std::vector<std::string> ProxyTargets::undeclared_ports() const {
+  std::vector<std::string> ports;
+  const auto& floating = balancer_.providers.floating;
+  if (!floating || !rendered_ || rendered_->ports.empty()) return ports;
+  for (const api::FloatingPort& port : floating->ports) {
+    if (declared_port(*rendered_, port.target_port, port.protocol) != nullptr) continue;
+    ports.push_back(std::format("{}/{}", port.target_port, port.protocol));
+  }
+  return ports;
 }
 
 std::chrono::nanoseconds ProxyTargets::drain_for() const {
@@ -128,21 +150,21 @@ std::vector<api::FloatingPort> ProxyTargets::default_ports(const pods::Listeners
 }
 
 /// A `hostPort` is not reached after the agent's own DNAT, so the target is the pod itself.
-std::vector<PortTarget> ProxyTargets::targets(const pods::Listeners& pod, const std::vector<Ip>& addresses) const {
+std::vector<PortTarget> ProxyTargets::targets(const pods::Listeners& pod, const std::vector<Ip>& addresses,
+                                              const std::vector<PortTarget>& before) const {
   const auto& floating = balancer_.providers.floating;
   std::vector<PortTarget> targets;
   for (const api::FloatingPort& port : floating && !floating->ports.empty() ? floating->ports : default_ports(pod)) {
-    const pods::ContainerPort* declared = nullptr;
-    for (const pods::ContainerPort& one : pod.ports) {
-      if (one.protocol.view() != port.protocol) continue;
-      if (outer_port(one, pod) == port.target_port || (declared == nullptr && one.number == port.target_port)) {
-        declared = &one;
-      }
-    }
-    const bool repeats = std::ranges::any_of(targets, [&](const PortTarget& other) {
+    const auto is_for_it = [&](const PortTarget& other) {
       return other.port == port.port && other.protocol == port.protocol;
-    });
-    if (repeats) continue;
+    };
+    if (std::ranges::any_of(targets, is_for_it)) continue;
+    const pods::ContainerPort* declared = declared_port(pod, port.target_port, port.protocol);
+    // One edit may move both the proxy's port and `targetPort`. A pod from before it listens where it did.
+    if (const auto old = std::ranges::find_if(before, is_for_it); declared == nullptr && old != before.end() &&
+        rendered_ && declared_port(*rendered_, port.target_port, port.protocol) != nullptr) {
+      declared = declared_port(pod, old->target_port, port.protocol);
+    }
     targets.push_back({port.port, port.protocol, declared != nullptr ? declared->number : port.target_port,
                        hosts_of(declared, pod, addresses)});
   }

@@ -19,6 +19,8 @@ class ProxyTargets {
 
   /// Sets `ports` and `check`. With no pod on the node, it keeps those that are set, which then fail.
   void describe(Member& member) const;
+  /// The targets in `floating.ports` that the proxy does not declare, such as `8433/TCP`.
+  [[nodiscard]] std::vector<std::string> undeclared_ports() const;
   /// How long a pod that was deleted may go on accepting connections.
   [[nodiscard]] std::chrono::nanoseconds drain_for() const;
 
@@ -26,7 +28,7 @@ class ProxyTargets {
   [[nodiscard]] const pods::Pod* pod_on(const std::string& node) const;
   [[nodiscard]] bool carries_traffic(const pods::ContainerPort& port, const pods::Listeners& pod) const;
   [[nodiscard]] std::vector<api::FloatingPort> default_ports(const pods::Listeners& pod) const;
-  [[nodiscard]] std::vector<PortTarget> targets(const pods::Listeners& pod, const std::vector<Ip>& addresses) const;
+  [[nodiscard]] std::vector<PortTarget> targets(const pods::Listeners& pod, const std::vector<Ip>& addresses, const std::vector<PortTarget>& before) const;
   [[nodiscard]] std::optional<ProxyCheck> check(const pods::Listeners& pod, const std::vector<Ip>& addresses) const;
 
   const api::LoadBalancer& balancer_;

@@ -7,6 +7,7 @@
 #include "operator/addresses/ability.hpp"
 #include "operator/addresses/floating_status.hpp"
 #include "operator/addresses/next_orders.hpp"
+#include "operator/addresses/proxy_targets.hpp"
 #include "operator/addresses/verdict.hpp"
 #include "operator/api/text.hpp"
 
@@ -22,6 +23,8 @@ struct Findings {
   std::vector<Ip> published;
   /// By reason, with the node that first gave it.
   std::map<std::string, std::string> warnings;
+  /// What may be a mistake, or may be meant.
+  std::string remark;
   std::optional<api::Verdict> backup;
   std::size_t held = 0;
 };
@@ -141,6 +144,23 @@ void describe_groups(const Orders& orders, const Roster& roster, Findings& found
   }
 }
 
+/// A pod from before the spec was refused may still bind a vip, and so may one for `ipvsdr`.
+void describe_ports(const api::LoadBalancer& balancer, const Orders& orders, const Pool& pool, Findings& found) {
+  for (const Member& member : orders.members) {
+    for (const PortTarget& target : member.ports) {
+      if (target.hosts.empty() || found.floating.find(target.hosts.front()) == nullptr) continue;
+      found.faults.insert(found.faults.begin(), {false, "ProxyBindsAddress",
+                              std::format("the proxy on {} {}", member.node, api::binds_vip(target.hosts.front(), target.target_port))});
+      return;
+    }
+  }
+  if (balancer.invalid || !balancer.providers.floating || balancer.providers.floating->ports.empty()) return;
+  if (const auto ports = ProxyTargets(balancer, pool.pods).undeclared_ports(); !ports.empty()) {
+    found.remark = std::format("spec.providers.floating.ports: the proxy declares no port {}; unless something "
+                               "else on the nodes listens there, correct targetPort", api::sample_of(ports));
+  }
+}
+
 /// While an address is retiring, its successors are published only once they are held.
 void publish_only_what_works(Findings& found) {
   const std::vector<VipStatus>& addresses = found.floating.addresses;
@@ -201,6 +221,7 @@ Findings examine(const api::LoadBalancer& balancer, const Pool& pool, const Clus
       describe_vip(one, *group, roster, stored, now, found);
     }
     describe_groups(orders, roster, found);
+    describe_ports(balancer, orders, pool, found);
     publish_only_what_works(found);
     if (orders.groups.empty() && balancer.nodes.empty()) {
       found.faults.push_back({false, "NoHolder",
@@ -291,6 +312,7 @@ ProvidersStatus providers_status(const api::LoadBalancer& balancer, const Pool& 
     add_note(ready, "SettingsIgnored",
              std::format("spec.providers.ipvsdr: stored but not acted on: {}", api::sample_of(providers.ipvsdr->ignored)));
   }
+  if (!found.remark.empty()) ready.message += ". " + found.remark;
   status.ready = std::move(ready);
   return status;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <format>
 #include <ranges>
 
 #include <boost/json/value.hpp>
@@ -104,6 +105,11 @@ std::string_view name_of(Announce announce) {
 Announce read_announce(const Field& field) {
   const std::string name = field.choice({"Layer2", "BGP", "None"});
   return name == "BGP" ? Announce::Bgp : name == "None" ? Announce::None : Announce::Layer2;
+}
+
+std::string binds_vip(const net::Ip& vip, int port) {
+  return std::format("binds the floating address {}:{}, which is local to no node. Bind a port on all addresses, and "
+                     "map {} to it with port and targetPort in spec.providers.floating.ports", vip.to_host(), port, port);
 }
 
 Providers Providers::read(const Field& field) {

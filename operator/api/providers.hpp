@@ -56,6 +56,9 @@ struct FloatingProvider {
   std::optional<ServicePool> services;
 };
 
+/// Why a proxy may not bind a floating address, as the end of a sentence that begins with the proxy.
+[[nodiscard]] std::string binds_vip(const net::Ip& vip, int port);
+
 /// The older spelling of a floating address.
 struct IpvsdrProvider {
   std::string vip;

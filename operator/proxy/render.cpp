@@ -1,5 +1,6 @@
 #include "operator/proxy/render.hpp"
 
+#include <algorithm>
 #include <format>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -11,6 +12,7 @@
 #include "operator/proxy/naming.hpp"
 #include "operator/proxy/pod_template.hpp"
 #include "operator/proxy/traefik.hpp"
+#include "operator/proxy/traefik_options.hpp"
 #include "operator/proxy/traefik_routes.hpp"
 
 namespace lbo::proxy {
@@ -114,6 +116,28 @@ void read_rendered_spec(const json::object& spec, Rendering& rendering) {
   });
 }
 
+/// No node has a floating address as its own, so a proxy that binds one would crash.
+std::optional<std::string> vip_problem(const api::LoadBalancer& balancer, const DeclaredPorts& declared) {
+  const auto& floating = balancer.providers.floating;
+  if (!floating || floating->announce == api::Announce::None) return std::nullopt;
+  std::vector<std::pair<std::string, Port>> bound;
+  if (balancer.proxy->type == kTraefik) {
+    for (const EntryPoint& one : TraefikOptions(balancer).entry_points()) {
+      bound.emplace_back(std::format("spec.proxy.config: entrypoints.{}.address", one.name), one.port);
+    }
+  }
+  if (declared.host_network) {
+    for (const Port& port : declared.of_host) bound.emplace_back("spec.proxy.template: a port's hostIP", port);
+  }
+  for (const auto& [field, port] : bound) {
+    const auto address = net::Ip::parse(port.host_ip);
+    if (address && std::ranges::contains(floating->vips, address, net::Ip::parse)) {
+      return std::format("{} {}", field, api::binds_vip(*address, port.number));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<desired::Kind> object_kinds() {
@@ -144,6 +168,7 @@ std::expected<Rendering, std::string> render(const api::LoadBalancer& balancer,
   read_rendered_spec(spec, rendering);
 
   DeclaredPorts ports = declared_ports(spec);
+  if (auto problem = vip_problem(balancer, ports)) return std::unexpected(std::move(*problem));
   if (ports.of_containers.empty()) {
     ports.of_containers = {{balancer.proxy->http_port}, {balancer.proxy->https_port}};
     if (ports.host_network) ports.of_host = ports.of_containers;

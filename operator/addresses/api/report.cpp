@@ -64,7 +64,8 @@ GroupReport read_group_report(const api::Field& field) {
           .problem = read_problem(field["problem"]),
           .detail = read_detail(field["detail"]),
           .faults = stored::list(field["faults"], read_fault),
-          .warnings = stored::list(field["warnings"], read_warning)};
+          .warnings = stored::list(field["warnings"], read_warning),
+          .by_address = field["vip"].present()};
 }
 
 boost::json::object group_report_json(const GroupReport& report) {

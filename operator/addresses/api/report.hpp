@@ -106,6 +106,8 @@ struct GroupReport {
   std::string detail;
   std::vector<AddressFault> faults;
   std::vector<Warning> warnings;
+  /// It is from an agent of release 0.1, which elects each address apart and reports it as a group of one.
+  bool by_address = false;
 
   friend bool operator==(const GroupReport&, const GroupReport&) = default;
 };

@@ -10,7 +10,6 @@ dependencies:
   - ninja=1.13.2
   - libboost-devel=1.90.0
   - simdjson=4.6.11
-  - simdutf=8.2.0
   - rapidjson=1.1.0.post20250205
   - spdlog=1.17.0
   - prometheus-cpp=1.3.0

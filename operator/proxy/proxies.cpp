@@ -9,6 +9,7 @@
 #include "operator/proxy/access_review.hpp"
 #include "operator/proxy/backends.hpp"
 #include "operator/proxy/naming.hpp"
+#include "operator/proxy/provider_crds.hpp"
 #include "operator/proxy/render.hpp"
 #include "operator/runtime/caches.hpp"
 
@@ -105,13 +106,16 @@ http::Task<kube::Result<pods::Instant>> Proxies::write_objects(const api::LoadBa
   auto missing = co_await missing_backends(environment_.client, balancer);
   if (!missing) co_return std::unexpected(std::move(missing.error()));
   findings.missing_backends = std::move(*missing);
+  auto crds = co_await missing_crds(environment_.client, findings.needs.other_permissions);
+  if (!crds) co_return std::unexpected(std::move(crds.error()));
+  findings.missing_crds = std::move(*crds);
 
   const desired::Shortfall& shortfall = findings.shortfall;
   if (shortfall.retry) co_return std::unexpected(*shortfall.retry);
   if (!reviewed) co_return std::unexpected(std::move(reviewed.error()));
   const pods::Instant now = environment_.clock.now();
   if (findings.missing_account || !findings.denied.empty() || !findings.missing_backends.empty() ||
-      !shortfall.foreign.empty() || !shortfall.unavailable.empty()) {
+      !findings.missing_crds.empty() || !shortfall.foreign.empty() || !shortfall.unavailable.empty()) {
     co_return now + std::exchange(findings.poll, std::min(findings.poll * 3 / 2, kSlowestPoll));
   }
   findings.poll = kFastestPoll;
@@ -182,6 +186,7 @@ ProxyReport Proxies::report(const api::LoadBalancer& balancer) const {
     state.account = findings->account;
     state.denied = findings->denied;
     state.missing_backends = findings->missing_backends;
+    state.missing_crds = findings->missing_crds;
   }
   if (balancer.proxy && balancer.proxy->type == kTraefik)
     state.other_classes = traefik_classes(other_classes_.cache());

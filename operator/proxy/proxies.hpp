@@ -53,6 +53,7 @@ class Proxies {
     std::vector<std::string> denied;
     bool reviewed = false;
     std::vector<std::string> missing_backends;
+    std::vector<std::string> missing_crds;
     http::Duration poll{};
   };
 

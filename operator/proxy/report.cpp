@@ -5,6 +5,7 @@
 
 #include "operator/api/text.hpp"
 #include "operator/proxy/naming.hpp"
+#include "operator/proxy/provider_crds.hpp"
 #include "operator/proxy/render.hpp"
 
 namespace lbo::proxy {
@@ -42,8 +43,9 @@ std::optional<api::Verdict> unmet_need(const api::LoadBalancer& balancer, const 
     return not_ready(
         "GatewayAPIMissing",
         "the Gateway API's CRDs are not installed, so there is no GatewayClass and only Ingresses "
-        "are served; install them, or remove spec.proxy.gatewayAPI");
+        "are served; install v1.5 or later, or remove spec.proxy.gatewayAPI");
   }
+  if (!state.missing_crds.empty()) return verdict_on_crds(state.missing_crds);
   if (!state.denied.empty()) {
     return not_ready(
         "AccessDenied",

@@ -34,6 +34,8 @@ struct ProxyState {
   std::vector<std::string> denied;
   /// A line for each entry of `spec.proxy.ports` that leads nowhere.
   std::vector<std::string> missing_backends;
+  /// The custom resources that Traefik's providers watch and the API server does not serve.
+  std::vector<std::string> missing_crds;
   /// The IngressClasses of other Traefiks.
   std::vector<std::string> other_classes;
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import json
 import select
 import socket
 import time
@@ -10,7 +11,7 @@ from typing import Self
 
 from hack.cluster import Api, Json, eventually
 from hack.cluster.chart import OPERATOR_NAMESPACE
-from hack.cluster.kinds import LOAD_BALANCER
+from hack.cluster.kinds import CONFIG_MAP, GROUP, LOAD_BALANCER
 
 from .backend import SITE_NAME
 from .network import BRIDGE, VIP_RANGES, Host, Network
@@ -29,6 +30,15 @@ def floating_status(api: Api, ref: str) -> Json:
 
 def holders(api: Api, ref: str, address: str) -> list[str]:
     return [one["node"] for one in floating_status(api, ref)["holders"] if one["vip"] == address]
+
+
+def orders(api: Api, ref: str) -> Json:
+    """What the operator tells the agents about the load balancer."""
+    selector = f"{GROUP}/agent-orders={ref.replace('/', '.')}"
+    (stored,) = api.items(CONFIG_MAP, OPERATOR_NAMESPACE, labelSelector=selector)
+    (text,) = stored["data"].values()
+    found: Json = json.loads(text)
+    return found
 
 
 def wait_holder(api: Api, ref: str, address: str, other_than: str = "") -> str:
@@ -59,12 +69,12 @@ def answering(network: Network, address: str, listen: float = 0.3) -> list[str]:
 
 
 def traces(host: Host) -> str:
-    """The agent's routes and tables on a host; empty if it is clean."""
+    """The agent's tables and tunnel on a host, and the routes of release 0.1.0; empty if it is clean."""
     routes = (
         host.run("ip", family, "route", "show", "table", "all", "proto", "112") for family in ("-4", "-6")
     )
-    tables = (line for line in host.run("nft", "list", "tables").splitlines() if "lb-operator" in line)
-    return "".join([*routes, *tables])
+    listing = host.run("nft", "list", "tables") + host.run("ip", "-brief", "link")
+    return "".join([*routes, *(line for line in listing.splitlines() if "lb-operator" in line)])
 
 
 class Connections:

@@ -25,12 +25,16 @@ _TEST_RANGES = [
 SLOW_SECONDS = 2
 
 
+def require_test_address(address: str) -> None:
+    if not any(ipaddress.ip_address(address) in one for one in _TEST_RANGES):
+        raise ValueError(f"{address} is not an address of the test hosts")
+
+
 def fetch(
     address: str, path: str = "/", host: str = SITE_NAME, port: int = 80, timeout: float = 5
 ) -> tuple[int, str]:
     """The status and the body, on a new connection. Status 0, and the error, if there is no answer."""
-    if not any(ipaddress.ip_address(address) in one for one in _TEST_RANGES):
-        raise ValueError(f"{address} is not an address of the test hosts")
+    require_test_address(address)
     try:
         with contextlib.closing(http.client.HTTPConnection(address, port, timeout=timeout)) as connection:
             connection.request("GET", path, headers={"Host": host})

@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from hack.hosts import Network, Site, control_plane, sandbox
+from hack.hosts.echo import Echo
 
 SITE = pytest.StashKey[Site]()
 
@@ -46,6 +47,16 @@ def site(request, bridge, cluster, tmp_path):
     with contextlib.closing(Site(bridge, cluster, tmp_path)) as site:
         request.node.stash[SITE] = site
         yield site
+
+
+@pytest.fixture
+def echo(site):
+    """echo(*ports) starts an Echo on each host, and gives them by the host's name."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *ports: {
+            name: stack.enter_context(contextlib.closing(Echo(host, *ports)))
+            for name, host in site.hosts.items()
+        }
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,19 +1,22 @@
 """Floating addresses under real requests: planned moves, failures, and what is left afterwards."""
 
+import contextlib
+import itertools
 import signal
 import socket
+
+import pytest
 
 from hack.cluster import eventually
 from hack.cluster.kinds import DAEMON_SET, LEASE, LOAD_BALANCER, POD
 from hack.cluster.objects import cordon, set_labels
-from hack.hosts import GATEWAY, Load, fetch, vip, vip6
+from hack.hosts import GATEWAY, GATEWAY6, Load, vip, vip6
+from hack.hosts.echo import NoMisrouting, Uploads, ask, ask_once, connect
 from hack.hosts.floating import (
     AGENTS,
     Connections,
     answering,
-    arp_socket,
     floating_status,
-    received,
     traces,
     wait_peers,
 )
@@ -26,29 +29,18 @@ from floating_helpers import (
     holder,
     serve,
     start_site,
+    upgrade_agents,
     wait_answering,
     wait_clean,
     wait_fetch,
+    wait_rolled,
+    wait_spread,
 )
 from helpers import members, status, wait_condition, wait_equal, wait_event
 
 
 def agent_pods(api):
     return api.items(POD, "lb-system", labelSelector="app.kubernetes.io/component=agent")
-
-
-def wait_spread(api):
-    wait_equal(lambda: set(floating_status(api, REF)["spreadOver"]), members(api, REF))
-
-
-def wait_rolled(api, ref):
-    def rolled():
-        found = api.get(DAEMON_SET, ref)
-        now = found["status"]
-        assert now["observedGeneration"] == found["metadata"]["generation"]
-        return now["updatedNumberScheduled"] == now["numberAvailable"] == now["desiredNumberScheduled"]
-
-    eventually(rolled, f"{ref} to be rolled out", 120)
 
 
 def test_a_cordon_and_a_rollout_fail_no_request_and_leave_the_old_node_clean(site, api, start_operator):
@@ -60,7 +52,7 @@ def test_a_cordon_and_a_rollout_fail_no_request_and_leave_the_old_node_clean(sit
     assert {pod["spec"]["nodeName"] for pod in agent_pods(api)} == members(api, REF)
     assert vip() not in site.hosts[first].run("ip", "address")
 
-    with Load(BOTH, slow_rate=2) as load:
+    with NoMisrouting(), Load(BOTH, slow_rate=2) as load:
         with Connections([vip()]) as connections:
             cordon(api, first)
             holder(site, vip(), other_than=first)
@@ -111,40 +103,78 @@ def test_a_rebalance_breaks_no_connection(site, api, start_operator):
     assert not load.failures, load.summary()
 
 
-def test_connections_outlive_an_upgrade_of_the_agents_and_an_uninstall_cleans_up(site, api, start_operator):
+@pytest.mark.parametrize("mode", ["ActivePassive", "ActiveActive"])
+def test_every_kind_of_client_outlives_an_upgrade_of_the_agents(site, api, start_operator, echo, mode):
     operator = start_site(site, start_operator, 3)
-    serve(site, BOTH, replicas=3)
+    echo(80)
+    ports = [{"port": 80}, {"port": 80, "protocol": "UDP"}]
+    serve(site, BOTH, proxy=None, replicas=3, haMode=mode, ports=ports)
     wait_spread(api)
-    with Load(BOTH, slow_rate=2) as load, Connections(BOTH) as oldest:
-        # Two moves in a row, so that the third holder has to forward to both of the others.
+
+    def new_clients_are_served():
+        for address, kind in itertools.product(BOTH, (socket.SOCK_STREAM, socket.SOCK_DGRAM)):
+            assert ask_once(address, kind=kind).client in (GATEWAY, GATEWAY6)
+
+    with NoMisrouting(), contextlib.ExitStack() as stack:
+        stack.enter_context(Uploads(BOTH, each=2))
+        idle = [stack.enter_context(connect(address)) for address in BOTH * 20]
+        for host in site.hosts.values():
+            with host.entered():
+                idle += [stack.enter_context(connect(address)) for address in BOTH]
+        servers = [ask(client).host for client in idle]
+        assert (len(set(servers[:40:2])) > 1) == (mode == "ActiveActive"), servers
+
+        # Two moves in a row, so that the third holder has to pass packets to both of the others.
         first = holder(site, vip())
         site.container(first, "agent").run.send_signal(signal.SIGTERM)
         holder(site, vip(), other_than=first)
+        new_clients_are_served()
         wait_rolled(api, AGENTS)
-        with Connections(BOTH) as newer:
-            api.patch(
-                DAEMON_SET, AGENTS, {"spec": {"template": {"metadata": {"labels": {"release": "next"}}}}}
-            )
-            wait_rolled(api, AGENTS)
-            assert newer.ask() == newer.first_answers
-        assert oldest.ask() == oldest.first_answers
-        load.wait_answers()
-    assert not load.failures, load.summary()
-    # With no connection left to forward, only the holder has a route.
-    wait_equal(lambda: sum(f"local {vip()}" in traces(host) for host in site.hosts.values()), 1)
-    wait_equal(lambda: [host for host in site.hosts.values() if "forward" in traces(host)], [])
+        stack.enter_context(Uploads(BOTH, each=1))
+        upgrade_agents(api)
+        new_clients_are_served()
+        assert [ask(client).host for client in idle] == servers
 
     operator.stop()
     api.delete(DAEMON_SET, AGENTS)
     wait_clean(*site.hosts.values())
 
 
-def test_a_connection_is_forwarded_though_the_new_holder_remembers_its_ports(site, start_operator):
+def test_addresses_that_come_and_go_disturb_no_other_load_balancer(site, api, start_operator, echo):
+    start_site(site, start_operator, 2)
+    echo(80)
+    serve(site, [vip()], proxy=None)
+    first = holder(site, vip())
+    many = [vip6(number) for number in range(8, 256)]
+    with Uploads([vip()], each=5):
+        wait_condition(api, api.apply(floating(many, "web/many")), "ProvidersReady")
+        assert {ask_once(address).port for address in many} == {80}
+        api.delete(LOAD_BALANCER, "web/many")
+        wait_answering(site, many[-1])
+    assert holder(site, vip()) == first
+    assert "no longer holding " + vip() not in site.container(first, "agent").log()
+
+
+def test_the_connections_of_a_former_holder_that_is_powered_off_are_reset(site, api, start_operator, echo):
+    start_site(site, start_operator, 2)
+    echo(80)
+    serve(site, [vip()], proxy=None)
+    first = holder(site, vip())
+    with connect(vip(), timeout=10) as client:
+        cordon(api, first)
+        holder(site, vip(), other_than=first)
+        assert ask(client).host == first
+        site.hosts[first].cut()
+        with pytest.raises(ConnectionResetError):
+            ask(client)
+
+
+def test_a_connection_is_passed_on_though_the_new_holder_remembers_its_ports(site, start_operator):
     start_site(site, start_operator, 2)
     serve(site, [vip()])
     first = holder(site, vip())
 
-    def connect():
+    def from_one_port():
         client = socket.socket()
         client.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         client.settimeout(10)
@@ -164,11 +194,11 @@ def test_a_connection_is_forwarded_though_the_new_holder_remembers_its_ports(sit
         eventually(lambda: agent.log().rpartition("stopping")[2].count(" serves"))
         return successor
 
-    with connect() as client:
+    with from_one_port() as client:
         ask_and_hear_the_end(client)
     eventually(lambda: ":999" in site.hosts[first].run("ss", "-tn", "state", "time-wait"))
     second = move_from(first)
-    with connect() as client:
+    with from_one_port() as client:
         assert move_from(second) == first
         assert ask_and_hear_the_end(client).endswith(site.hosts[second].ip)
 
@@ -178,21 +208,14 @@ def test_an_address_leaves_a_dead_proxy_agent_or_host_and_does_not_fail_back(sit
     serve(site, [vip()])
     first = holder(site, vip())
 
-    # A killed agent leaves its route, and still its node says nothing of the address.
+    # A killed agent leaves its table, and still its node says nothing of the address.
     agent = site.container(first, "agent")
     agent.crash()
     second = holder(site, vip(), other_than=first)
     wait_fetch(vip())
-    assert f"local {vip()}" in traces(site.hosts[first])
-    with arp_socket() as link:
-        site.hosts[first].configure("neighbour flush dev eth0")
-        with site.hosts[first].entered(), socket.socket(type=socket.SOCK_DGRAM) as stale:
-            stale.bind((vip(), 0))
-            stale.sendto(b"", (GATEWAY, 9))
-        own = [one for one in received(link, 0.5) if one[8:14].hex(":") == site.hosts[first].mac]
-    assert own and all(socket.inet_ntoa(one[14:18]) == site.hosts[first].ip for one in own)
+    assert traces(site.hosts[first])
     agent.revive()
-    wait_equal(lambda: f"local {vip()}" in traces(site.hosts[first]), False)
+    wait_equal(lambda: floating_status(api, REF)["backups"], 1)
     assert holder(site, vip()) == second
 
     # From here on only the nodes' own checks can tell.
@@ -215,7 +238,9 @@ def test_an_address_leaves_a_dead_proxy_agent_or_host_and_does_not_fail_back(sit
     eventually(lambda: proxy_serves(first))
     proxies[second].crash()
     wait_answering(site, vip(), first)
-    wait_fetch(vip())
+    for host in site.hosts.values():
+        with host.entered():
+            wait_fetch(vip())
     proxies[first].crash()
     eventually(lambda: not proxy_serves(first))
     assert answering(site.network, vip(), listen=1) == [first]
@@ -243,8 +268,9 @@ def test_with_no_proxy_a_sole_member_holds_on_until_the_next_can_take_over(site,
     wait_clean(first)
 
 
-def test_addresses_are_spread_once_and_what_others_remove_is_put_back(site, api, start_operator):
+def test_addresses_are_spread_once_and_what_others_remove_is_put_back(site, api, start_operator, echo):
     start_site(site, start_operator, 2)
+    echo(80)
     vips = [vip(0), vip(1), vip6(0), vip6(1)]
     serve(site, vips, proxy=None, replicas=1)
     serve(site, vips, proxy=None)
@@ -259,13 +285,11 @@ def test_addresses_are_spread_once_and_what_others_remove_is_put_back(site, api,
     one.configure("link set eth0 down")
     wait_equal(shares, [0, 4])
     one.configure("link set eth0 up", f"address add {one.ip6}/64 dev eth0 nodad")
-    eventually(lambda: 'holds":false' in str(api.get(LEASE, "lb-system/lb-operator-agent.edge-1")))
+    wait_equal(lambda: floating_status(api, REF)["backups"], 1)
     assert [holder(site, address) for address in vips] == [other.name] * 4
 
-    wait_equal(lambda: "forward" in traces(other), False)
-    before = sorted(traces(other).split())
+    assert ask_once(vip()).host == other.name
     other.run("nft", "flush", "ruleset")
-    for family in ("-4", "-6"):
-        other.run("ip", family, "route", "flush", "table", "local", "proto", "112")
-    wait_equal(lambda: sorted(traces(other).split()), before)
-    assert "ConnectionRefused" in fetch(vip())[1]
+    eventually(lambda: "putting it back" in site.container(other.name, "agent").log())
+    for address in vips:
+        assert ask_once(address).host == other.name

@@ -23,7 +23,7 @@ lbo_unit_test(runtime lbo_api)
 lbo_unit_test(nodes lbo_forecast)
 lbo_unit_test(proxy lbo_proxy)
 lbo_unit_test(inventory lbo_inventory)
-lbo_unit_test(agent lbo_agent)
+lbo_unit_test(agent lbo_agent_core)
 
 add_subdirectory(../fuzz/properties fuzz_properties)
 lbo_unit_test(properties lbo_properties)

@@ -1,0 +1,62 @@
+"""Networks that mislead the election, and what an agent finds or leaves on its node."""
+
+from hack.cluster import eventually
+from hack.hosts import vip
+from hack.hosts.echo import ask_once
+from hack.hosts.floating import traces
+
+from floating_helpers import BOTH, holder, serve, start_site, wait_spread
+
+DEAF = "table netdev deaf { chain in { type filter hook ingress device eth0 priority 0; policy drop; }; }"
+
+
+def wait_served_by(address, name):
+    eventually(lambda: ask_once(address, timeout=0.5).host == name, f"{name} to answer at {address}", 20)
+
+
+def test_a_holder_that_is_deaf_or_dead_is_replaced_behind_a_switch_that_caches(
+    site, api, start_operator, echo
+):
+    start_site(site, start_operator, 2)
+    echo(80)
+    serve(site, BOTH, proxy=None)
+    wait_spread(api)
+    for host in site.hosts.values():
+        site.network.run("bridge", "link", "set", "dev", host.port, "neigh_suppress", "on")
+    deaf, other = site.hosts.values()
+    if ask_once(vip()).host != deaf.name:
+        deaf, other = other, deaf
+
+    deaf.run("nft", "-f", "-", stdin=DEAF)
+    for address in BOTH:
+        wait_served_by(address, other.name)
+    assert "(HolderDeaf)" in site.container(other.name, "agent").log()
+    deaf.run("nft", "delete", "table", "netdev", "deaf")
+    eventually(lambda: "no longer holding" in site.container(deaf.name, "agent").log())
+
+    # The port stays in the bridge, which so goes on answering for the address.
+    site.container(other.name, "agent").crash()
+    other.run("nft", "-f", "-", stdin=DEAF)
+    for address in BOTH:
+        wait_served_by(address, deaf.name)
+
+
+def test_the_routes_and_tables_of_the_last_release_are_removed_and_no_others(site, start_operator, echo):
+    start_site(site, start_operator, 1)
+    (host,) = site.hosts.values()
+    echo(22, 80)
+    for address, family in zip(BOTH, ("ip", "ip6"), strict=True):
+        host.configure(f"route add local {address} dev eth0 table local proto 112")
+        host.run("nft", "add", "table", family, f"lb-operator-{address.replace(':', '_')}")
+    host.run("nft", "add", "table", "arp", f"lb-operator-{vip()}")
+    host.run("nft", "add", "table", "ip", "lb-operator-of-someone-else")
+    host.configure(f"route add local {vip(5)} dev eth0 table local")
+
+    serve(site, BOTH, proxy=None, replicas=1)
+    assert [ask_once(address).host for address in BOTH] == [holder(site, vip())] * 2
+    assert sorted(traces(host).split("table ")[1:]) == [
+        "ip lb-operator",
+        "ip lb-operator-of-someone-else",
+        "ip6 lb-operator",
+    ]
+    assert "proto 112" not in traces(host) and vip(5) in host.run("ip", "route", "show", "table", "local")

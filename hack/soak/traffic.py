@@ -14,11 +14,12 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from hack.cluster import Json, Operator, chart, eventually
-from hack.cluster.kinds import API_VERSION, LOAD_BALANCER
-from hack.cluster.objects import cordon, load_balancer, set_labels
-from hack.hosts import VIP_RANGES, Network, Site, control_plane, fetch, sandbox, vip, vip6
-from hack.hosts.racks import RACK_RANGES, ROUTED_RANGES, Racks, routed_vip
-from hack.hosts.routers import Bird, Peers
+from hack.cluster.kinds import LOAD_BALANCER
+from hack.cluster.objects import bgp_neighbor, cordon, load_balancer, set_labels
+from hack.hosts import Network, Site, control_plane, fetch, sandbox, vip, vip6
+from hack.hosts.racks import Racks, routed_vip
+from hack.hosts.routers import Bird
+from hack.hosts.spread import PEERS, VALUES
 
 REF = "web/public"
 SETTLING = 5
@@ -30,6 +31,10 @@ MODES: dict[str, Json] = {
 _EDGE = {"tier": "edge"}
 _NODES = ("edge-1", "edge-2", "edge-3")
 _DRAIN = "node.loadbalance.caicloud.io/drain"
+_NOT_ALLOWED = "203.0.113.250"
+_PROBE_OF_A_CLOSED_PORT = {
+    "spec": {"containers": [{"name": "traefik", "readinessProbe": {"httpGet": {"port": 9}}}]}
+}
 _PATIENCE = 120
 # Each is on a connection of its own, so that some go to every member that takes a share.
 _REQUESTS = 8
@@ -50,8 +55,12 @@ class TrafficSoak:
             "rollout": lambda: self._edit(config={"log.level": "WARN"}),
             "rollout of a bad image": lambda: self._edit(image="example.com/no-such-image:1"),
             "pool becomes names": lambda: self._edit(nodes={"names": self._chance.sample(_NODES, 2)}),
+            "rollout of a bad probe": lambda: self._edit(template=_PROBE_OF_A_CLOSED_PORT),
+            "address mistyped": self._mistype,
             "operator restarts": self._restart,
         }
+        if floating.get("announce") == "BGP":
+            self.faults["neighbor mistyped"] = self._mistype_neighbor
         site.route(REF)
         self._apply()
 
@@ -145,10 +154,28 @@ class TrafficSoak:
         self._apply()
 
     @contextmanager
+    def _mistype(self) -> Iterator[None]:
+        """The new address is outside the allowed ranges, so the old ones must go on answering."""
+        self._api.patch(LOAD_BALANCER, REF, {"spec": {"providers": {"floating": {"vips": [_NOT_ALLOWED]}}}})
+        yield
+        assert not (unanswered := self._unanswered()), unanswered
+        self._apply()
+
+    @contextmanager
+    def _mistype_neighbor(self) -> Iterator[None]:
+        self._api.apply(_neighbor(PEERS.router_asn + 1))
+        yield
+        self._api.apply(_neighbor())
+
+    @contextmanager
     def _restart(self) -> Iterator[None]:
         self._operator.kill()
         self._operator.start()
         yield
+
+
+def _neighbor(asn: int = PEERS.router_asn) -> Json:
+    return bgp_neighbor("router", address="gateway", asn=asn, localASN=PEERS.asn, bfd={})
 
 
 def _is_ready(status: Json) -> bool:
@@ -165,12 +192,9 @@ def _stage(network: Network, mode: str, logs: Path) -> Iterator[tuple[Site, Oper
         for name in _NODES:
             site.add_node(name, _EDGE, segment=racks.add_rack() if racks else None)
         if racks:
-            stack.enter_context(contextlib.closing(Bird(racks, logs / "router", Peers(RACK_RANGES[0]))))
-            spec = {"address": "gateway", "asn": 64500, "localASN": 64512, "bfd": {}}
-            kind = {"apiVersion": API_VERSION, "kind": "BGPNeighbor"}
-            site.api.apply({**kind, "metadata": {"name": "router"}, "spec": spec})
-        ranges = ",".join(VIP_RANGES + ROUTED_RANGES)
-        flags = site.install_chart("--set=agent.enabled=true", f"--set=agent.allowedRanges={{{ranges}}}")
+            stack.enter_context(contextlib.closing(Bird(racks, logs / "router", PEERS)))
+            site.api.apply(_neighbor())
+        flags = site.install_chart(*VALUES)
         kubeconfig = cluster.write_kubeconfig(cluster.api.token_for(chart.OPERATOR_ACCOUNT))
         operator = stack.enter_context(
             contextlib.closing(Operator(cluster.api, kubeconfig, logs / "operator.log", flags))
@@ -183,6 +207,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m hack.soak.traffic", description=__doc__)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1 << 20), help="default: a random one")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
+    parser.add_argument("--faults", nargs="+", default=[""], help="only those whose names have one of these words")
     parser.add_argument("--rounds", type=int, help="for each mode; default: every fault once")
     arguments = parser.parse_args()
     sandbox.enter()
@@ -193,7 +218,10 @@ def main() -> None:
         (logs / mode).mkdir()
         with _stage(network, mode, logs / mode) as (site, operator):
             soak = TrafficSoak(site, operator, MODES[mode], chance)
-            order = chance.sample(list(soak.faults), len(soak.faults))
+            order = [name for name in soak.faults if any(word in name for word in arguments.faults)]
+            if not order:
+                parser.error(f"--faults: none matches; there are: {', '.join(soak.faults)}")
+            chance.shuffle(order)
             for number in range(arguments.rounds or len(order)):
                 name = order[number % len(order)]
                 print(f"{time.monotonic() - began:5.0f}s  {mode:<14} {name:<26}", end="", flush=True)

@@ -140,7 +140,7 @@ void Addresses::node_changed(const informer::Change<api::Node>& change) {
       if (listener_) listener_(balancer->key());
     }
   }
-  if (!same_addresses || before->ready != after->ready || is_withdrawn(*before) != is_withdrawn(*after)) {
+  if (!same_addresses || before->ready != after->ready) {
     refresh_on(change.latest().name);
   }
 }

@@ -75,11 +75,6 @@ const ServiceAddresses& Cluster::services_of(const std::string& balancer) const 
   return found == services.end() ? none : found->second;
 }
 
-bool is_withdrawn(const api::Node& node) {
-  return node.cordoned || node.deleting ||
-         node.labels.contains("node.kubernetes.io/exclude-from-external-load-balancers");
-}
-
 std::vector<Ip> own_addresses(const api::Node& node) {
   std::vector<Ip> addresses;
   for (const std::string_view text : {std::string_view(node.address), node.other_address.view()}) {

@@ -20,7 +20,7 @@ struct PoolMember {
   std::string node;
   /// Its proxy is ready, or there is no proxy of ours. Its agent has no part in this.
   bool proxy_serves = false;
-  /// It waits for its replacement.
+  /// It is to give its addresses to any member that serves: it waits for its replacement, or is cordoned.
   bool leaving = false;
 
   friend bool operator==(const PoolMember&, const PoolMember&) = default;
@@ -82,9 +82,6 @@ struct Cluster {
   [[nodiscard]] const Orders* orders_of(const std::string& balancer) const;
   [[nodiscard]] const ServiceAddresses& services_of(const std::string& balancer) const;
 };
-
-/// Whether the node is to give its addresses to any other member that serves.
-[[nodiscard]] bool is_withdrawn(const api::Node& node);
 
 /// The node's own addresses, the preferred one first.
 [[nodiscard]] std::vector<Ip> own_addresses(const api::Node& node);

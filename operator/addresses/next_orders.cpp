@@ -206,7 +206,7 @@ std::size_t health_digest(const Pool& pool, const Cluster& cluster) {
       }
     }
     boost::hash_combine(digest, std::tuple(member.node, member.proxy_serves, member.leaving,
-                                           node && node->ready && !is_withdrawn(*node),
+                                           node && node->ready,
                                            cluster.agents.ability(member.node).answer, holds, serves, unreachable));
   }
   return digest;

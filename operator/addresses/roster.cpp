@@ -9,15 +9,14 @@ namespace lbo::addresses {
 Roster::Roster(const Pool& pool, const std::vector<Group>& groups, bool bgp, const Cluster& cluster)
     : cluster_(cluster), bgp_(bgp) {
   std::set<net::Cidr> subnets;
-  for (PoolMember member : pool.members) {
+  for (const PoolMember& member : pool.members) {
     const auto node = cluster.nodes.find(member.node);
     if (!node) continue;
-    member.leaving = member.leaving || is_withdrawn(*node);
     if (!node->ready) down_.insert(member.node);
     if (const Report* const report = cluster.agents.last_report(member.node)) {
       for (const net::Cidr& subnet : report->subnets) subnets.insert({subnet.first(), subnet.prefix});
     }
-    members_[node->name] = std::move(member);
+    members_[node->name] = member;
   }
   for (const auto& [name, member] : members_) names_.push_back(name);
   subnets_.assign_range(subnets);

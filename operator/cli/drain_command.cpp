@@ -7,6 +7,7 @@
 #include "operator/cli/commands.hpp"
 #include "operator/cli/one_off_patch.hpp"
 #include "operator/cli/output.hpp"
+#include "operator/forecast/holdings.hpp"
 #include "operator/loadbalancer/node_health.hpp"
 #include "operator/nodes/patch.hpp"
 #include "operator/pods/pod.hpp"
@@ -50,12 +51,10 @@ http::Task<kube::Result<std::vector<std::string>>> remaining_ties(kube::Client& 
     if (api::is_reserved(key.view()) && key.view() != api::kAgentLabel)
       ties.push_back(std::format("it is a member of {}", api::mark_in(key.view())));
   }
-  const auto stored = co_await informer::list_all<addresses::StoredOrders>(
-      client, {.target = {api::kConfigMaps, options.namespace_given ? options.own_namespace : ""},
-               .query = {.label_selector = std::string(addresses::kOrdersLabel)}});
-  if (!stored) co_return std::unexpected(stored.error());
-  for (const auto& one : *stored) {
-    if (auto part = one->orders ? part_in(*one->orders, node->name) : std::nullopt) ties.push_back(*part);
+  const auto orders = co_await forecast::read_orders(client, options.namespace_given ? options.own_namespace : "");
+  if (!orders) co_return std::unexpected(orders.error());
+  for (const addresses::Orders& one : orders->all) {
+    if (auto part = part_in(one, node->name)) ties.push_back(std::move(*part));
   }
   // The pods of a node that is down stay Terminating until it is back.
   if (!node->ready) co_return ties;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "informer/kube/client.hpp"
+#include "operator/addresses/api/orders.hpp"
 #include "operator/addresses/api/report.hpp"
 #include "operator/api/condition.hpp"
 
@@ -41,7 +42,17 @@ struct Holdings {
   std::vector<NodeSession> sessions;
 };
 
-/// `own_namespace` is the operator's, or empty to look in all.
-http::Task<kube::Result<Holdings>> read_holdings(kube::Client& client, std::string own_namespace);
+struct OrdersInForce {
+  /// The operator's; empty if there are no orders.
+  std::string ns;
+  std::vector<addresses::Orders> all;
+};
+
+/// Looks in `likely_namespace` first, unless that is empty, and then in all. Orders in several namespaces are
+/// an error, since only those in the operator's count.
+http::Task<kube::Result<OrdersInForce>> read_orders(kube::Client& client, std::string likely_namespace);
+
+/// `likely_namespace` is as for `read_orders`.
+http::Task<kube::Result<Holdings>> read_holdings(kube::Client& client, std::string likely_namespace);
 
 }  // namespace lbo::forecast

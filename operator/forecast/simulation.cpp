@@ -136,9 +136,9 @@ loadbalancer::Health Simulation::health_of(const api::LoadBalancer& balancer) co
   for (const std::string& name : knows_pods ? serving : by_status)
     health.proxy.by_node[name] = {.scheduled = true, .ready = true};
   if (!needs_agent) return health;
-  health.can_hold = [able = std::move(by_status)](const std::string& node) {
-    using enum addresses::Ability::Answer;
-    return able.contains(node) ? addresses::Ability() : addresses::Ability{Unknown, "it is still joining"};
+  health.agent_on = [able = std::move(by_status)](const std::string& node) -> loadbalancer::AgentHealth {
+    if (able.contains(node)) return {.present = true};
+    return {{addresses::Ability::Answer::Unknown, "it is still joining"}};
   };
   return health;
 }

@@ -129,6 +129,11 @@ std::optional<Decision> Assignments::decide(const api::LoadBalancer& balancer, c
   Decision decision = entry.selection ? decide_selection(balancer, entry, health, now, published)
                                       : decide_pool(balancer, entry, health, now, published);
   wake_for_departures(decision, now);
+  // The edit that calls a departure off may be one that the cache has missed.
+  for (const auto& [name, since] : entry.departures.value_or(stored_departures(balancer.status))) {
+    if (now >= since + kLongestDeparture && !decision.departures.contains(name) && cluster_.nodes.find(name))
+      decision.step.to_confirm.insert(name);
+  }
   return decision;
 }
 
@@ -232,6 +237,18 @@ Assignment Assignments::assignment_of(const api::LoadBalancer& balancer) const {
           .pool = entry.state ? &*entry.state : nullptr,
           .departures = entry.departures.value_or(Departures()),
           .released = entry.released};
+}
+
+std::vector<std::string> Assignments::wanting_as_spare(const api::Node& node) const {
+  std::vector<std::string> keys;
+  for (const std::string& key : wanting_spares_) {
+    const auto balancer = cluster_.balancers.find(key);
+    if (!balancer || !balancer->nodes.selector) continue;
+    const nodes::Source* const source = cluster_.board.find(nodes::source_id(api::kLoadBalancers, key));
+    if (balancer->nodes.selector->matches(nodes::LabelView(node, cluster_.board.claims_on(node.name, source))))
+      keys.push_back(key);
+  }
+  return keys;
 }
 
 std::optional<std::size_t> Assignments::moving_size(const std::string& key) const {

@@ -31,13 +31,13 @@ struct Assignment {
 
 /// One step of a load balancer's nodes. Nothing has happened until it is committed.
 struct Decision {
-  /// Of the step, one that is no pool has only `next_step`.
+  /// For a load balancer that is no pool, only `next_step` and `to_confirm` are set.
   PoolStep step;
   PoolClaims claims;
   std::optional<api::Verdict> shortfall;
   Departures departures;
   nodes::NodeNames released;
-  /// The outgoing nodes of one that is no pool, which lose their marks now.
+  /// For a load balancer that is no pool: the outgoing nodes that lose their marks now.
   nodes::NodeNames unmarked;
 };
 
@@ -80,6 +80,8 @@ class Assignments {
 
   /// The keys of the pools to which any node's health matters.
   [[nodiscard]] const informer::KeySet& wanting_spares() const { return wanting_spares_; }
+  /// Those among them whose selector matches the node.
+  [[nodiscard]] std::vector<std::string> wanting_as_spare(const api::Node& node) const;
   /// How many nodes it has, if a change to one of them can call for a move. Otherwise nothing.
   [[nodiscard]] std::optional<std::size_t> moving_size(const std::string& key) const;
 

@@ -73,7 +73,7 @@ Candidate ClusterCandidates::assess(const api::Node& node, const nodes::LabelVie
   const bool cannot_hold = member.agent.answer == Answer::No;
 
   Objection objection = matches ? general_objection(node, labels) : Objection{NodeHealth::NoLongerMatches};
-  if (objection.health == NodeHealth::Fit && health_.can_hold) objection = agent_objection(labels);
+  if (objection.health == NodeHealth::Fit && health_.agent_on) objection = agent_objection(labels);
   if (objection.health == NodeHealth::Fit && health_.proxy.on_members) {
     objection = proxy_objection(node, labels, claims, requirements_.scheduling, pod);
     if (objection.health == NodeHealth::Fit && !pod.scheduled) objection = port_conflict(claims, marked);

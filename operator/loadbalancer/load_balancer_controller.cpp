@@ -151,7 +151,7 @@ void LoadBalancerController::node_changed(const informer::Change<api::Node>& cha
   }
   const bool health_changed = !before || !after || health_differs(*before, *after);
   if (!health_changed && !api::reserved_labels_differ(*before, *after)) return;
-  for (const std::string& key : assignments_.wanting_spares())
+  for (const std::string& key : assignments_.wanting_as_spare(change.latest()))
     controller_.enqueue_after(key, statuses_.outdated(key));
   if (!health_changed) return;
   assignments_.node_changed(before.get(), after.get(), environment_.clock.wall());
@@ -209,9 +209,11 @@ http::Task<LoadBalancerController::BalancerPtr> LoadBalancerController::still_cu
 Health LoadBalancerController::health_of(const api::LoadBalancer& balancer, proxy::Health proxy) const {
   Health health{.proxy = std::move(proxy)};
   if (assignments_.needs_agent(balancer.key())) {
-    health.can_hold = [this, &balancer](const std::string& node) {
-      return addresses::can_hold(balancer, node, addresses_.cluster());
+    const addresses::Cluster& cluster = addresses_.cluster();
+    health.agent_on = [&cluster, &balancer](const std::string& node) {
+      return AgentHealth{addresses::can_hold(balancer, node, cluster), cluster.agents.is_present(node)};
     };
+    health.has_services = !cluster.services_of(balancer.key()).announced.empty();
   }
   return health;
 }

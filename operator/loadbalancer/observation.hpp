@@ -38,7 +38,8 @@ struct Observation {
   std::optional<ProxyCount> proxies;
 };
 
-/// The nodes that may hold the load balancer's addresses. Empty if it has none.
+/// The nodes that may hold the load balancer's addresses; empty if it has none. A member that a pool would
+/// replace for a cordon or the like counts as leaving, so it gives its addresses to any other that serves.
 [[nodiscard]] addresses::Pool address_pool(const api::LoadBalancer& balancer, const Assignments& assignments,
                                            const Health& health);
 

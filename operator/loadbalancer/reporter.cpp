@@ -4,6 +4,7 @@
 #include <format>
 #include <utility>
 
+#include "operator/addresses/grant.hpp"
 #include "operator/loadbalancer/pool_report.hpp"
 #include "operator/runtime/events.hpp"
 #include "operator/runtime/log.hpp"
@@ -21,6 +22,9 @@ constexpr runtime::Metrics::Name kDesiredProxies{"lb_operator_loadbalancer_desir
 constexpr runtime::Metrics::Name kServingProxies{
     "lb_operator_loadbalancer_serving_proxies",
     "Proxies that are Ready and not terminating, on nodes that are up."};
+
+constexpr runtime::Metrics::Name kFloatingReady{
+    "lb_operator_floating_ready", "1 while every floating address that the load balancer should have answers."};
 
 runtime::MetricLabels balancer_labels(const std::string& key) {
   const auto balancer = informer::Object::with_key(key);
@@ -50,6 +54,11 @@ void Reporter::measure(const api::LoadBalancer& balancer, const Observation& see
   set(kDesiredNodes, seen.assignment.desired);
   set(kReadyNodes,
       std::ranges::count_if(seen.members, [](const Member& member) { return member.node->ready; }));
+  if (seen.providers.ready && addresses::has_floating_address(balancer)) {
+    set(kFloatingReady, seen.providers.ready->ok ? 1 : 0);
+  } else {
+    environment_.metrics.remove_gauge(kFloatingReady, labels);
+  }
   if (seen.proxies) {
     set(kDesiredProxies, seen.proxies->desired);
     set(kServingProxies, seen.proxies->serving);
@@ -60,7 +69,7 @@ void Reporter::measure(const api::LoadBalancer& balancer, const Observation& see
 }
 
 void Reporter::forget(const std::string& key) {
-  for (const auto& name : {kDesiredNodes, kReadyNodes, kDesiredProxies, kServingProxies}) {
+  for (const auto& name : {kDesiredNodes, kReadyNodes, kDesiredProxies, kServingProxies, kFloatingReady}) {
     environment_.metrics.remove_gauge(name, balancer_labels(key));
   }
 }

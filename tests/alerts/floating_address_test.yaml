@@ -35,6 +35,33 @@ tests:
               summary: Several nodes hold 192.0.2.2 of LoadBalancer web/public.
               runbook_url: docs/operations.md#lboperatoraddresssplitbrain
 
+  - name: addresses that are not ready page, unless another alert says why
+    interval: 1m
+    input_series:
+      - series: lb_operator_floating_ready{namespace="web",name="services",instance="a"}
+        values: 1 0x6
+      - series: lb_operator_floating_ready{namespace="web",name="moving",instance="a"}
+        values: 1 0 1 0 1x3
+      - series: lb_operator_floating_ready{namespace="web",name="unheld",instance="a"}
+        values: 0x7
+      - series: lb_operator_floating_address_holders{namespace="web",name="unheld",vip="192.0.2.1",instance="a"}
+        values: 0x7
+      - series: lb_operator_floating_ready{namespace="web",name="no-proxy",instance="a"}
+        values: 0x7
+      - series: lb_operator_loadbalancer_serving_proxies{namespace="web",name="no-proxy",instance="a"}
+        values: 0x7
+      - series: lb_operator_loadbalancer_desired_proxies{namespace="web",name="no-proxy",instance="a"}
+        values: 2x7
+    alert_rule_test:
+      - {alertname: LbOperatorAddressesNotReady, eval_time: 3m}
+      - alertname: LbOperatorAddressesNotReady
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: web, name: services}
+            exp_annotations:
+              summary: An address of LoadBalancer web/services is refused or does not answer.
+              runbook_url: docs/operations.md#lboperatoraddressesnotready
+
   - name: a lasting lack of a backup warns, and a rollout does not
     interval: 1m
     input_series:

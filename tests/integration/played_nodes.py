@@ -9,11 +9,12 @@ from hack.cluster.kinds import CONFIG_MAP, DAEMON_SET, GROUP, LEASE, NODE, POD
 from helpers import labels_of
 from proxy_helpers import add_pod, set_pod_state
 
+ORDERS = f"{GROUP}/agent-orders"
 REPORT = f"{GROUP}/agent-report"
 
 
 def all_orders(api):
-    stored = api.items(CONFIG_MAP, OPERATOR_NAMESPACE, labelSelector=f"{GROUP}/agent-orders")
+    stored = api.items(CONFIG_MAP, OPERATOR_NAMESPACE, labelSelector=ORDERS)
     return [json.loads(one["data"]["orders.json"]) for one in stored]
 
 

@@ -8,11 +8,12 @@ import pytest
 import yaml
 
 from hack.cluster import ROOT, Process, chart, eventually, free_port, tool
-from hack.cluster.objects import load_balancer
+from hack.cluster.objects import bgp_neighbor, load_balancer
 from hack.cluster.operator import http_get
 
 from chart_helpers import exercise, rendered, values
 from helpers import add_nodes, wait_equal
+from played_nodes import play_agents
 
 JOB = "any-job-name"
 METRIC = re.compile(r"\b(?:lb_operator|leader_election|controller_runtime|workqueue|rest_client|process)_\w+")
@@ -88,10 +89,23 @@ def test_every_query_works_on_what_the_operator_exports(api, prometheus):
         lambda: {one["labels"]["alertname"] for one in prometheus.get("alerts")["alerts"]},
         {"LbOperatorNoServingProxy", "LbOperatorAddressNotHeld"},
     )
+
+    # The other series need a holder, a range for Services and a BGP session.
+    routed = {"announce": "BGP", "vips": ["198.51.100.201"], "services": {"addresses": ["198.51.100.208/28"]}}
+    add_nodes(api, "edge-4")
+    api.apply(bgp_neighbor("router", address="198.51.100.1", localASN=64512))
+    api.apply(load_balancer("web/routed", providers={"floating": routed}, names=["edge-4"]))
+
+    def held():
+        play_agents(api)
+        return prometheus.query('lb_operator_floating_address_holder{name="routed"}')
+
+    eventually(held, "a holder")
     for metric in sorted(set(METRIC.findall(" ".join(expressions + dashboard_queries())))):
         eventually(lambda metric=metric: prometheus.query(metric), f"a series of {metric}")
     for query in dashboard_queries():
-        eventually(lambda query=query: prometheus.query(query), f"data for {query}")
+        # No Traefik runs here, so Prometheus only parses the queries of its metrics.
+        eventually(lambda query=query: prometheus.query(query) or "traefik_" in query, f"data for {query}")
 
 
 def test_every_alert_links_to_its_runbook():

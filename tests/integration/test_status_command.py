@@ -5,15 +5,17 @@ import json
 import pytest
 
 from hack.cluster import chart, eventually
-from hack.cluster.objects import load_balancer, set_labels
+from hack.cluster.kinds import CONFIG_MAP
+from hack.cluster.objects import config_map, cordon, load_balancer, set_labels
 
-from helpers import status, wait_condition, wait_equal, wait_members
+from helpers import members, status, wait_condition, wait_equal, wait_members
 from plan_helpers import NO_CHANGE, run_plan
-from played_nodes import all_orders, play_agents, write_report
+from played_nodes import ORDERS, all_orders, play_agents, write_report
 from pool_helpers import POOL, add_candidates, pool
 
 VALUES = ("--set=agent.enabled=true", "--set=agent.allowedRanges={198.51.100.0/24}")
 VIP = "198.51.100.200"
+EXCLUDE = "node.kubernetes.io/exclude-from-external-load-balancers"
 PROVIDERS = {"floating": {"vips": [VIP]}}
 
 
@@ -55,6 +57,43 @@ def test_status_goes_by_the_reports_while_no_operator_runs(api, cli, operator, g
     assert output["sessions"] == [{**session, "node": new, "bfd": "", "prefixes": 0}]
     assert json.loads(cli("explain", old, "-o", "json").stdout)["addresses"] == [row]
     assert all(text in cli("status").stdout for text in (VIP, "eth0 is down", "Connection refused"))
+
+
+def test_a_named_member_that_is_cordoned_or_excluded_gives_the_address_away(api, operator, group):
+    def peers():
+        operator.settle()
+        return [one["state"] for one in all_orders(api)[0]["groups"][0]["peers"]]
+
+    cordon(api, "a")
+    set_labels(api, "b", {EXCLUDE: "false"})
+    wait_equal(peers, ["Leaving", "Serving"])
+    cordon(api, "a", False)
+    set_labels(api, "b", {EXCLUDE: ""})
+    wait_equal(peers, ["Serving", "Leaving"])
+    assert members(api, POOL) == {"a", "b"}
+
+
+def test_drain_waits_for_the_last_connection_and_finds_the_operators_namespace(api, cli, operator, group):
+    # The agent of a has not said that it has finished.
+    cli("drain", "a", "--timeout=0s")
+    wait_members(api, POOL, "b")
+    waiting = cli("drain", "a", "--timeout=0s", "--namespace=web")
+    assert (waiting.returncode, "it holds" in waiting.stderr or "connections" in waiting.stderr) == (1, True)
+
+    def drained():
+        play_agents(api)
+        return cli("drain", "a", "--timeout=0s").returncode == 0
+
+    eventually(drained)
+
+    elsewhere = {"floating": {"vips": ["198.51.100.201"], "announce": "None"}}
+    wait_condition(api, api.apply(load_balancer("web/elsewhere", providers=elsewhere)))
+    rows = json.loads(cli("status", "-o", "json", "--namespace=web").stdout)["addresses"]
+    assert [(one["address"], one["holders"]) for one in rows] == [(VIP, ["b"]), ("198.51.100.201", [])]
+
+    (orders,) = api.items(CONFIG_MAP, chart.OPERATOR_NAMESPACE, labelSelector=ORDERS)
+    api.create({**config_map("web/copy", orders["data"]), "metadata": {"namespace": "web", "name": "copy", "labels": {ORDERS: "true"}}})
+    assert "pass the operator's with --namespace" in cli("status", "--namespace=default").stderr
 
 
 def test_an_address_that_the_agents_refuse_is_no_drift(api, cli, group):

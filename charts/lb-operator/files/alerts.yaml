@@ -66,6 +66,20 @@ groups:
           summary: Several nodes hold {{ $labels.vip }} of LoadBalancer {{ $labels.namespace }}/{{ $labels.name }}.
           runbook_url: docs/operations.md#lboperatoraddresssplitbrain
 
+      # It covers the addresses of Services, and those that are held but do not answer.
+      - alert: LbOperatorAddressesNotReady
+        expr: >-
+          max without (instance, pod) (lb_operator_floating_ready) == 0
+          unless on (job, namespace, name) lb_operator_floating_address_holders != 1
+          unless on (job, namespace, name) (
+            lb_operator_loadbalancer_serving_proxies == 0 and lb_operator_loadbalancer_desired_proxies > 0
+          )
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: An address of LoadBalancer {{ $labels.namespace }}/{{ $labels.name }} is refused or does not answer.
+          runbook_url: docs/operations.md#lboperatoraddressesnotready
+
       # In a pool of two, a rollout has no backup for as long as it takes.
       - alert: LbOperatorAddressHasNoBackup
         expr: max without (instance, pod) (lb_operator_floating_backups) == 0

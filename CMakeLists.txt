@@ -8,6 +8,7 @@ project(lb-operator VERSION ${version} LANGUAGES CXX)
 
 option(LBO_TESTS "Build the unit tests" ON)
 option(LBO_BENCHMARKS "Build the micro-benchmarks" OFF)
+option(LBO_MERGE_FOLDERS "Compile most of operator/ in two units: quicker once, slower after an edit" OFF)
 option(LBO_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
 
 set(CMAKE_CXX_STANDARD 23)

@@ -14,6 +14,8 @@ COPY . .
 ARG JOBS=2
 # None builds without optimisation, which is quicker.
 ARG BUILD_TYPE=Release
+# ON compiles fewer and larger units, which is quicker too, and takes more memory.
+ARG MERGE_FOLDERS=OFF
 RUN cmake --preset release -DLBO_TESTS=OFF -DLBO_BENCHMARKS=OFF -DCMAKE_BUILD_TYPE="${BUILD_TYPE}" \
     && cmake --build --preset release --target lb-operator --parallel "${JOBS}"
 RUN hack/make-rootfs build/release/lb-operator .tools/build .tools/bird /rootfs

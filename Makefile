@@ -29,7 +29,8 @@ endif
 
 .NOTPARALLEL:
 .PHONY: tools build program demo test unit-test integration-test hosts-test lint format image-test promtool-test \
-        keepalived-test bgp-test node-tools node-test bench bench-floating bench-bgp soak fuzz install package clean help
+        keepalived-test bgp-test node-tools node-test unit-programs bench bench-floating bench-bgp soak soak-traffic fuzz \
+        install package clean help
 
 build: program ## Build build/lb-operator. PRESET=release|sanitize|dev
 	@ln -sf $(PRESET)/lb-operator build/lb-operator
@@ -42,8 +43,7 @@ demo: build $(TEST_TOOLS) ## Show it at work on a throwaway control plane. KEEP=
 
 test: unit-test integration-test hosts-test ## Run all three tiers of tests. K8S=1.30.3 picks the API server
 
-unit-test: build/$(PRESET)/build.ninja ## Run the GoogleTest unit tests
-	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target unit_tests
+unit-test: unit-programs ## Run the GoogleTest unit tests
 	.tools/build/bin/ctest --test-dir build/$(PRESET) -j $(JOBS) --output-on-failure --no-tests=error
 
 integration-test: build $(TEST_TOOLS) ## Run the tests against a real API server. ARGS go to pytest
@@ -59,7 +59,7 @@ bgp-test: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) $(FRR) ## Run BGP on rout
 	$(PYTHON) -m pytest -n 3 tests/hosts/check_bgp.py $(ARGS)
 
 node-test: node-tools $(IMAGE_LAYOUT) ## Run the image on two emulated nodes. MODE=iptables|nftables|ipvs
-	$(PYTHON) -m pytest tests/nodes $(ARGS)
+	$(PYTHON) -m pytest --durations=5 tests/nodes $(ARGS)
 
 node-tools: $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) $(QEMU) $(NODE_DISK)
 
@@ -87,8 +87,12 @@ bench-floating: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(KEEPALIVED) ## Measure th
 bench-bgp: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) ## Measure BGP, and ActiveActive on one segment. ARGS go to the benchmark
 	$(PYTHON) -m hack.bench.bgp $(ARGS)
 
-soak: build $(TEST_TOOLS) ## Mix faults, edits and node churn for 15 minutes
+soak: build $(TEST_TOOLS) ## Mix faults, edits and node churn for 15 minutes. With no ARGS, soak-traffic follows
 	$(PYTHON) -m hack.soak $(ARGS)
+	$(if $(ARGS),,$(MAKE) soak-traffic)
+
+soak-traffic: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) ## Mix faults under real requests, in each mode of floating addresses
+	$(PYTHON) -m hack.soak.traffic $(ARGS)
 
 fuzz: $(BUILD_TOOLS) $(LINT_TOOLS) ## Run the libFuzzer targets. ARGS are seconds, then targets
 	hack/fuzz $(ARGS)
@@ -107,6 +111,9 @@ help: ## List the targets
 
 program: build/$(PRESET)/build.ninja
 	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target lb-operator
+
+unit-programs: build/$(PRESET)/build.ninja
+	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target unit_tests
 
 build/$(PRESET)/build.ninja: $(BUILD_TOOLS) CMakePresets.json
 	$(CMAKE) --preset $(PRESET)

@@ -1,3 +1,5 @@
+set(LBO_IN_OPERATOR ON)
+
 lbo_library(lbo_runtime runtime informer workqueue prometheus-cpp::core spdlog::spdlog)
 lbo_library(lbo_net net Boost::headers)
 lbo_library(lbo_api api lbo_runtime lbo_net)

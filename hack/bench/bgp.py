@@ -7,7 +7,7 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -16,7 +16,7 @@ from hack import procfs
 from hack.cluster import Operator, chart, eventually, run_cli
 from hack.cluster.kinds import DAEMON_SET, LOAD_BALANCER, SERVICE
 from hack.hosts import Load, Network, Site, control_plane, fetch, sandbox
-from hack.hosts.floating import AGENTS, Connections
+from hack.hosts.floating import Connections
 from hack.hosts.spread import PATIENCE, REF, VALUES, RoutedSpread, Spread
 
 from .report import hardware
@@ -26,7 +26,7 @@ _MEMBERS = ("a", "b", "c", "d")
 _SPARE = "e"
 _CONNECTIONS = 150
 _NEW_CONNECTIONS = 2000
-_DOWNLOADS, _DOWNLOAD_SECONDS = 24, 5
+_DOWNLOADS, _DOWNLOAD_SECONDS = 40, 3
 _SHAPE = "qdisc add dev eth0 root tbf rate 100mbit burst 128kb latency 50ms\n"
 _ADDRESSES = 1000
 _SERVICE_RANGE = "198.19.128.0/20"
@@ -57,20 +57,6 @@ def _open(spread: Spread) -> Connections:
     return Connections(spread.vips, each=_CONNECTIONS // len(spread.vips), timeout=1)
 
 
-def _roll(spread: Spread, ref: str, change: Callable[[], object]) -> None:
-    before = spread.api.get(DAEMON_SET, ref)["metadata"]["generation"]
-    change()
-
-    def rolled() -> bool:
-        status = spread.api.get(DAEMON_SET, ref)["status"]
-        counts = {
-            status[one] for one in ("desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable")
-        }
-        return bool(status["observedGeneration"] > before and len(counts) == 1)
-
-    eventually(rolled, f"{ref} to be rolled", 4 * PATIENCE)
-
-
 def planned_changes(spread: Spread) -> Samples:
     for what, members in [
         ("when a member joins", (*_MEMBERS, _SPARE)),
@@ -82,8 +68,7 @@ def planned_changes(spread: Spread) -> Samples:
             yield _broken(what), connections.ask().count("")
     _settle(spread, *_MEMBERS)
     with _open(spread) as connections:
-        labels = {"spec": {"template": {"metadata": {"labels": {"release": str(time.time_ns())}}}}}
-        _roll(spread, AGENTS, lambda: spread.api.patch(DAEMON_SET, AGENTS, labels))
+        spread.upgrade_agents()
         yield _broken("in an upgrade of the agents"), connections.ask().count("")
 
 
@@ -172,7 +157,7 @@ def rollout(spread: Spread) -> Samples:
     """A proxy closes its own idle connections as it stops, so these are requests that take 2 s each."""
     spread.stop_servers()
     spread.site.route(REF)
-    proxy = {"type": "traefik", "serviceAccountName": "traefik"}
+    proxy = {"type": "traefik", "serviceAccountName": "traefik", "drainFor": "3s"}
     spread.apply(*_MEMBERS, proxy=proxy)
     spread.wait_ready()
     eventually(
@@ -182,13 +167,13 @@ def rollout(spread: Spread) -> Samples:
     with Load(spread.vips, slow_rate=_CONNECTIONS / 2, limit=4 * PATIENCE) as load:
         load.wait_answers(_CONNECTIONS)
         changed = {**proxy, "config": {"log.level": "ERROR"}}
-        _roll(spread, f"web/{daemon_set['metadata']['name']}", lambda: spread.apply(*_MEMBERS, proxy=changed))
+        spread.roll(f"web/{daemon_set['metadata']['name']}", lambda: spread.apply(*_MEMBERS, proxy=changed))
     yield Row(f"Requests failed in a rollout of Traefik, {_CONNECTIONS} in flight", 0), len(load.failures)
 
 
-_REPEATED = {"planned": planned_changes, "dead-host": dead_host, "evenness": evenness, "bulk": bulk}
-# Each leaves the load balancer changed.
-_ONCE = {"footprint": footprint, "rollout": rollout}
+_REPEATED = {"dead-host": dead_host, "evenness": evenness}
+# The last two leave the load balancer changed.
+_ONCE = {"bulk": bulk, "planned": planned_changes, "footprint": footprint, "rollout": rollout}
 
 
 @contextlib.contextmanager
@@ -260,8 +245,8 @@ def main() -> int:
         print(f"| Four members | {_BGP} | {_SEGMENT} | Target | Met |\n|{' --- |' * 5}")
         print(*(_line(row, by_mode) for row, by_mode in results.items()), sep="\n", end="\n\n")
     print(
-        f"Medians, and ranges, of {arguments.rounds} rounds; a target must be met in each. Half of the connections "
-        f"are IPv6. {run_cli('--version').stdout.strip()} on {hardware()}."
+        f"A figure with a range is the median of {arguments.rounds} rounds, each of which must meet the target. "
+        f"Half of the connections are IPv6. {run_cli('--version').stdout.strip()} on {hardware()}."
     )
     return 0
 

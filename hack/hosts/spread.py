@@ -1,19 +1,21 @@
 """One load balancer whose addresses are on several members at once: by BGP, or on one segment."""
 
 import contextlib
+import http.client
 import http.server
 import socket
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
 
 from hack.cluster import Json, eventually
-from hack.cluster.kinds import LOAD_BALANCER
+from hack.cluster.kinds import DAEMON_SET, LOAD_BALANCER
 from hack.cluster.objects import bgp_neighbor, load_balancer
 
-from .floating import answering
+from .floating import AGENTS, Connections, answering
 from .load import fetch
 from .network import VIP_RANGES, Host, vip, vip6
 from .racks import RACK_RANGES, ROUTED_RANGES, Racks, routed_vip, routed_vip6
@@ -40,6 +42,13 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         for block in blocks:
             self.wfile.write(block)
 
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers["Content-Length"])) + self.server.server_name.encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
     def handle(self) -> None:
         with contextlib.suppress(OSError):
             super().handle()
@@ -49,7 +58,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
 
 class HostServer(http.server.ThreadingHTTPServer):
-    """On a host's port 80. It answers with the host's name, or /bulk with 1 GiB, and closes no connection."""
+    """On a host's port 80. It answers with what was posted and the host's name, or /bulk with 1 GiB.
+
+    It closes no connection.
+    """
 
     address_family = socket.AF_INET6
     request_queue_size = 256
@@ -67,6 +79,17 @@ class HostServer(http.server.ThreadingHTTPServer):
     def close(self) -> None:
         self.shutdown()
         self.server_close()
+
+
+class Transfers(Connections):
+    """Connections to a HostServer, on which each request and each answer fills many packets."""
+
+    @staticmethod
+    def _ask(connection: http.client.HTTPConnection) -> str:
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            connection.request("POST", "/", _BLOCK)
+            return connection.getresponse().read().removeprefix(_BLOCK).decode()
+        return ""
 
 
 class Spread:
@@ -124,6 +147,22 @@ class Spread:
             return bool(condition["observedGeneration"] == balancer["metadata"]["generation"])
 
         eventually(ready, f"{REF} to be Ready", PATIENCE)
+
+    def roll(self, daemon_set: str, change: Callable[[], object]) -> None:
+        """Makes a change to the DaemonSet's pods, and waits until all are new and available."""
+        before = self.api.get(DAEMON_SET, daemon_set)["metadata"]["generation"]
+        change()
+
+        def rolled() -> bool:
+            status = self.api.get(DAEMON_SET, daemon_set)["status"]
+            counts = ("desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable")
+            return bool(status["observedGeneration"] > before and len({status[one] for one in counts}) == 1)
+
+        eventually(rolled, f"{daemon_set} to be rolled", 4 * PATIENCE)
+
+    def upgrade_agents(self) -> None:
+        labels = {"spec": {"template": {"metadata": {"labels": {"release": str(time.time_ns())}}}}}
+        self.roll(AGENTS, lambda: self.api.patch(DAEMON_SET, AGENTS, labels))
 
     def _add_node(self, name: str) -> Host:
         return self.site.add_node(name, dual_stack=True)

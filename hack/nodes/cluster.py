@@ -74,7 +74,7 @@ class Cluster:
     def save_logs(self, stage: str = "end") -> None:
         for machine in self.machines.values():
             (self.folder / f"{stage}.{machine.name}.log").write_text(machine.logs())
-        listed = "nodes,pods,services,events,leases,configmaps,loadbalancers"
+        listed = "nodes,pods,services,endpointslices,events,leases,configmaps,loadbalancers,bgpneighbors"
         objects = [
             self.control_plane.run("kubectl", "get", "-A", "-o", "yaml", one) for one in listed.split(",")
         ]

@@ -73,5 +73,6 @@ class Machine:
         """Those of the node's programs and of its pods, and the state of its network."""
         return self.run(
             "set +e; tail -n 150 /var/log/*.log /var/log/pods/*/*/*.log; dmesg | tail -n 20\n"
-            "top -bn1 | head -n 20; ip address; ip rule; ip route show table all; nft list ruleset; true"
+            "top -bn1 | head -n 20; ip address; ip rule; ip route show table all; ip neighbour\n"
+            "nft list ruleset; conntrack -L; true"
         )

@@ -10,6 +10,6 @@ lbo_library(lbo_agent_announce announce lbo_agent_core lbo_bgp_api ${LIBNL_ROUTE
 lbo_library(lbo_agent . lbo_agent_kernel lbo_agent_announce)
 
 foreach(target lbo_agent lbo_agent_core lbo_agent_kernel lbo_agent_announce)
-  target_include_directories(${target} SYSTEM PRIVATE ${LIBNL_INCLUDE_DIR})
+  target_include_directories(${target} SYSTEM PUBLIC ${LIBNL_INCLUDE_DIR})
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()

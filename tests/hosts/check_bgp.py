@@ -2,23 +2,26 @@
 
 import base64
 import contextlib
+import json
 import os
 import signal
 import socket
+import struct
 from dataclasses import replace
 
 import pytest
 
 from hack import procfs
-from hack.cluster import eventually
+from hack.cluster import eventually, run_cli
 from hack.cluster.chart import OPERATOR_NAMESPACE
 from hack.cluster.kinds import BGP_NEIGHBOR, CONFIG_MAP, LEASE
 from hack.cluster.objects import bgp_neighbor
 from hack.hosts import Load, fetch
-from hack.hosts.floating import Connections
+from hack.hosts.floating import Connections, received
+from hack.hosts.network import GATEWAY, GATEWAY6
 from hack.hosts.racks import LOOPBACK, RACK_RANGES, routed_vip
 from hack.hosts.routers import Bird, Frr, Peers
-from hack.hosts.spread import PEERS, VALUES, RoutedSpread
+from hack.hosts.spread import PEERS, VALUES, RoutedSpread, Transfers
 
 from helpers import status, wait_condition, wait_equal
 
@@ -73,6 +76,14 @@ def test_a_join_a_drain_and_a_dead_host_break_no_other_connection(site, api, rou
     spread.wait_ready()
     wait_equal(lambda: states(api, neighbor), dict.fromkeys("ab", ("Established", "Up", 2)))
     first_sessions = spread.router.connections()
+    shown = json.loads(run_cli("--kubeconfig", site.cluster.kubeconfig, "status", "-o", "json").stdout)
+    assert [(one["node"], one["state"]) for one in shown["sessions"]] == [
+        (one, "Established") for one in "ab"
+    ]
+    metrics = spread.operator.metrics()
+    assert [one.value for one in metrics.series("lb_operator_bgp_session_up")] == [1, 1]
+    # The split-brain alert fires above 1.
+    assert [one.value for one in metrics.series("lb_operator_floating_address_holders")] == [1, 1]
 
     with Connections(spread.vips, each=15) as connections:
         spread.apply("a", "b", "c")
@@ -94,6 +105,63 @@ def test_a_join_a_drain_and_a_dead_host_break_no_other_connection(site, api, rou
     public += [api.items(kind, OPERATOR_NAMESPACE) for kind in (CONFIG_MAP, LEASE)]
     for secret in (PASSWORD[:6], base64.b64encode(PASSWORD.encode()).decode()):
         assert secret not in str(public)
+
+
+def harden(host):
+    host.sysctl("net.ipv4.conf.all.rp_filter", "1")
+    # Every handshake goes as it does in a SYN flood.
+    host.sysctl("net.ipv4.tcp_syncookies", "2")
+    chain = "chain forward { type filter hook forward priority 0; policy drop; }"
+    host.run("nft", "-f", "-", stdin=f"table inet firewall {{\n{chain}\n}}\n")
+
+
+def is_ping_answered_through_tunnel(sender, member, address):
+    """`sender` wraps a ping of the client's for `member`'s tunnel."""
+
+    def summed(packet, at):
+        total = 0xFFFF - int.from_bytes(packet) % 0xFFFF
+        return packet[:at] + total.to_bytes(2) + packet[at + 2 :]
+
+    (tunnel,) = json.loads(member.run("ip", "-json", "-details", "link", "show", "lb-operator"))
+    vxlan = tunnel["linkinfo"]["info_data"]
+    ends = socket.inet_aton(GATEWAY) + socket.inet_aton(address)
+    packet = summed(struct.pack("!BxH4xBB2x", 0x45, 28, 64, socket.IPPROTO_ICMP) + ends, 10)
+    packet += summed(struct.pack("!B3xHH", 8, 1, sender.number), 2)
+    frame = bytes.fromhex(tunnel["address"].replace(":", "") + "020000000099" + "0800") + packet
+    with sender.entered():
+        wire = socket.socket(type=socket.SOCK_DGRAM)
+    with wire, socket.socket(type=socket.SOCK_RAW, proto=socket.IPPROTO_ICMP) as client:
+        client.connect((address, 0))
+        wire.sendto(struct.pack("!B3xI", 8, vxlan["id"] << 8) + frame, (member.ip, vxlan["port"]))
+        return bool(received(client, 0.5))
+
+
+def test_connections_are_passed_on_between_hardened_members_of_three_subnets(site, routed):
+    spread = routed()
+    spread.add_nodes("a", "b", "c", "outsider")
+    for host in site.hosts.values():
+        harden(host)
+    spread.add_neighbor(bfd=PATIENT_BFD)
+    spread.apply("c")
+    spread.wait_spread_over("c")
+
+    with Transfers(spread.vips, each=4) as connections:
+        spread.apply("a", "b")
+        spread.wait_next_hops("a", "b")
+        assert connections.ask() == connections.first_answers
+        # The router now sends its too-big messages to a and b, which have none of the connections.
+        spread.racks.configure(*(f"route add {one} dev uplink mtu lock 1280" for one in (GATEWAY, GATEWAY6)))
+        assert connections.ask() == connections.first_answers
+
+    a, b, _, outsider = site.hosts.values()
+    assert is_ping_answered_through_tunnel(b, a, routed_vip())
+    assert not is_ping_answered_through_tunnel(outsider, a, routed_vip())
+
+    spread.wait_spread_over("a", "b")
+    with Transfers(spread.vips, each=8) as connections, Load(spread.vips) as load:
+        spread.upgrade_agents()
+        assert connections.ask() == connections.first_answers
+    assert not load.failures, load.summary()
 
 
 def test_a_member_announces_only_while_its_proxy_serves(site, api, routed):

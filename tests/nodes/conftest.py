@@ -10,7 +10,7 @@ from hack.cluster import ROOT
 from hack.hosts import Network, sandbox
 from hack.nodes import Cluster
 
-from node_helpers import follow_walk_through
+from node_helpers import follow_walk_through, hide_modules_that_talos_lacks
 
 CLUSTER = pytest.StashKey[Cluster]()
 LOGS = ROOT / "build/node-test"
@@ -37,6 +37,7 @@ def nodes(request):
 @pytest.fixture(scope="session")
 def walk_through(nodes):
     """What the page's last command printed."""
+    hide_modules_that_talos_lacks(nodes)
     return follow_walk_through(nodes)
 
 

@@ -14,6 +14,7 @@ from hack.cluster.kinds import LOAD_BALANCER, NODE
 PATIENCE = 60
 HEARTBEAT = "500ms"
 PUBLIC, PUBLIC_VIP, SITE = "default/public", "192.0.2.10", "whoami.example.com"
+_MODULES = "/lib/modules/*/kernel/net"
 
 
 def commands_in(page):
@@ -40,6 +41,19 @@ def follow_walk_through(nodes):
         if "kind: LoadBalancer" in step:
             edit_floating(nodes, PUBLIC, heartbeat=HEARTBEAT)
     return done.stdout
+
+
+def hide_modules_that_talos_lacks(nodes):
+    for machine in nodes.machines.values():
+        machine.run(
+            f"cd {_MODULES}; for m in */netfilter/nft_dup_ipv?.ko netfilter/nft_socket.ko; do mv $m $m.off; done"
+        )
+
+
+def restore_nft_dup(nodes):
+    """No case needs nft_socket."""
+    for machine in nodes.machines.values():
+        machine.run(f"cd {_MODULES}; for m in */netfilter/nft_dup_ipv?.ko.off; do cp $m ${{m%.off}}; done")
 
 
 def edit_floating(nodes, ref, **settings):

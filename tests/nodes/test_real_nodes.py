@@ -23,6 +23,7 @@ from node_helpers import (
     holder,
     open_connections,
     pings,
+    restore_nft_dup,
     wait_get,
     wait_udp,
 )
@@ -60,13 +61,13 @@ def service(nodes, name, balancer="services", **spec):
     )
 
 
-def wait_status_has(nodes, name, text):
+def wait_status_has(nodes, name, text, present=True):
     def has():
         status = nodes.api.get(LOAD_BALANCER, f"default/{name}")["status"]
-        assert text in str(status), status
+        assert (text in str(status)) == present, status
         return True
 
-    eventually(has, f"the status of {name} to have {text}", PATIENCE)
+    eventually(has, f"the status of {name} to {'have' if present else 'lose'} {text}", PATIENCE)
 
 
 def move_and_keep_connections(nodes, address):
@@ -94,6 +95,21 @@ def services(nodes):
     floating(nodes, "services", services={"addresses": ["192.0.2.1-192.0.2.5"]})
 
 
+@pytest.fixture(scope="module")
+def nft_dup(nodes):
+    """The agents have found the modules that pass packets on."""
+    restore_nft_dup(nodes)
+    wait_status_has(nodes, "public", "nft_dup_ipv4", present=False)
+
+
+# Before any case that has the modules back.
+def test_a_kernel_like_talos_holds_the_address_and_the_status_names_what_it_lacks(nodes):
+    assert get(PUBLIC_VIP)
+    wait_status_has(nodes, "public", "nft_dup_ipv4")
+    # The agents take up to 30 s to notice, which the next cases fill.
+    restore_nft_dup(nodes)
+
+
 def test_only_declared_ports_answer(nodes):
     for port in (22, 9476, 10250, 10256):
         assert connect(nodes.machines["worker-1"].ip, port) == "accepted"
@@ -101,7 +117,7 @@ def test_only_declared_ports_answer(nodes):
     assert pings(PUBLIC_VIP)
 
 
-def test_declared_ports_lead_to_their_targets_with_the_clients_address(nodes):
+def test_a_second_load_balancer_serves_the_same_port_and_udp_with_the_clients_address(nodes):
     for machine in nodes.machines.values():
         machine.start("whoami", "8000", "8053")
     ports = [{"port": 80, "targetPort": 8000}, {"port": 53, "targetPort": 8053, "protocol": "UDP"}]
@@ -109,10 +125,7 @@ def test_declared_ports_lead_to_their_targets_with_the_clients_address(nodes):
     for answer in (wait_get("192.0.2.11"), wait_udp("192.0.2.11", 53)):
         assert answer["Hostname"] in nodes.machines
         assert answer["client"] == GATEWAY
-
-
-def test_a_planned_move_keeps_open_connections(nodes):
-    move_and_keep_connections(nodes, PUBLIC_VIP)
+    assert get(PUBLIC_VIP)["Hostname"].startswith("whoami-")
 
 
 def test_a_service_answers_on_tcp_and_udp_and_nothing_of_the_node_does(nodes, services):
@@ -134,7 +147,11 @@ def test_source_ranges_keep_other_clients_out(nodes, services):
     assert connect(address, 80) != "accepted"
 
 
-def test_a_planned_move_keeps_a_services_connections(nodes, services):
+def test_a_planned_move_keeps_open_connections(nodes, nft_dup):
+    move_and_keep_connections(nodes, PUBLIC_VIP)
+
+
+def test_a_planned_move_keeps_a_services_connections(nodes, services, nft_dup):
     move_and_keep_connections(nodes, service(nodes, "cluster"))
 
 
@@ -153,36 +170,26 @@ def test_lax_arp_is_reported_in_ipvs_mode_and_harmless_in_the_others(nodes, serv
             assert get(address)
 
 
-def test_active_active_spreads_a_service_over_both_nodes(nodes):
+def test_active_active_spreads_a_service_over_both_nodes(nodes, nft_dup):
     floating(nodes, "active", haMode="ActiveActive", services={"addresses": ["192.0.2.6"]})
     wait_both_nodes_translate(nodes, service(nodes, "active", "active"))
 
 
-def test_bgp_spreads_a_service_over_both_nodes(nodes, tmp_path):
+def test_bgp_spreads_a_service_and_a_drain_keeps_its_connections(nodes, nft_dup, tmp_path):
+    def wait_next_hops(count):
+        eventually(
+            lambda: nodes.network.run("ip", "route", "show", address).count("via") == count,
+            f"{count} next hops",
+            PATIENCE,
+        )
+
     nodes.network.sysctl("net.ipv4.fib_multipath_hash_policy", "1")
     with contextlib.closing(Bird(nodes.network, tmp_path / "router", Peers("192.0.2.0/24"))):
         nodes.api.apply(bgp_neighbor("router", address="gateway", localASN=64512, bfd={"interval": "1s"}))
         floating(nodes, "routed", announce="BGP", services={"addresses": ["192.0.2.12"]})
         address = service(nodes, "routed", "routed")
-        eventually(
-            lambda: nodes.network.run("ip", "route", "show", address).count("nexthop") == 2,
-            "two routes",
-            PATIENCE,
-        )
+        wait_next_hops(2)
         wait_both_nodes_translate(nodes, address)
-
-
-# Last, since it deletes every load balancer, and the modules for good.
-def test_a_kernel_like_talos_holds_the_address_and_the_status_names_what_it_lacks(nodes):
-    nodes.control_plane.kubectl("delete", "loadbalancers", "--all")
-    agents = {"labelSelector": "app.kubernetes.io/component=agent"}
-    eventually(lambda: not nodes.api.items(POD, "lb-system", **agents), "the agents to end", 2 * PATIENCE)
-    for machine in nodes.machines.values():
-        machine.run(
-            "modprobe -r nft_socket nft_dup_ipv4 nft_dup_ipv6\n"
-            "find /lib/modules -name nft_socket.ko -o -name 'nft_dup_ipv*.ko' | xargs rm"
-        )
-        machine.start("whoami", "8001", "8054")
-    floating(nodes, "bare", vips=["192.0.2.13"], ports=[{"port": 80, "targetPort": 8001}])
-    assert wait_get("192.0.2.13")["client"] == GATEWAY
-    wait_status_has(nodes, "bare", "nft_dup_ipv4")
+        with open_connections(address, 10) as ask_each, cordoned(nodes, "worker-1"):
+            wait_next_hops(1)
+            assert all(ask_each())

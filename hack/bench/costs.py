@@ -106,7 +106,9 @@ def addresses(stage: Stage) -> Iterator[Figure]:
 
     outsider = f"{NODE.path(node_name(stage.nodes - 1))}/status"
     changes = [
-        encode(stage.api, "PATCH", outsider, {"status": {"conditions": [ready_condition(ready)]}}, MERGE_PATCH)
+        encode(
+            stage.api, "PATCH", outsider, {"status": {"conditions": [ready_condition(ready)]}}, MERGE_PATCH
+        )
         for ready in [False, True] * 50
     ]
     with stage.operator(*chart.operator_flags(*values)) as operator:

@@ -207,7 +207,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m hack.soak.traffic", description=__doc__)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1 << 20), help="default: a random one")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
-    parser.add_argument("--faults", nargs="+", default=[""], help="only those whose names have one of these words")
+    parser.add_argument(
+        "--faults", nargs="+", default=[""], help="only those whose names have one of these words"
+    )
     parser.add_argument("--rounds", type=int, help="for each mode; default: every fault once")
     arguments = parser.parse_args()
     sandbox.enter()

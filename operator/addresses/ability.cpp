@@ -79,7 +79,8 @@ Ability can_hold(const Group& group, bool bgp, const std::string& node, const Ag
     return {Unknown, "it has no BGP session; see the BGPNeighbors' status"};
   }
   const Ip& address = group.addresses.front();
-  if (!bgp && group.interface.empty() && !report->subnets.empty() && !any_contains(report->subnets, address)) {
+  if (!bgp && group.interface.empty() && !report->subnets.empty() &&
+      !any_contains(report->subnets, address)) {
     return {No, std::format("no subnet of its interfaces holds {}; choose nodes on that segment, or set "
                             "spec.providers.floating.interface",
                             address.to_string())};

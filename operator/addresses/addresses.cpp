@@ -46,7 +46,8 @@ Addresses::Addresses(runtime::Environment& environment, informer::Informer<api::
 
 void Addresses::start() {
   cluster_.index();
-  for (const auto& balancer : balancers_.cache().all()) export_holders(environment_.metrics, {nullptr, balancer});
+  for (const auto& balancer : balancers_.cache().all())
+    export_holders(environment_.metrics, {nullptr, balancer});
   balancers_.on_change([this](const auto& change) { balancer_changed(change); });
   nodes_.on_change([this](const auto& change) { node_changed(change); });
   if (!controller_) return;
@@ -79,7 +80,8 @@ void Addresses::set_pool(const api::LoadBalancer& balancer, Pool pool) {
 ProvidersStatus Addresses::status_of(const api::LoadBalancer& balancer, const Pool& pool) const {
   ProvidersStatus status = providers_status(balancer, pool, cluster_, environment_.clock.wall());
   if (const auto found = memory_.find(balancer.key()); found != memory_.end() && found->second.refused) {
-    status.ready = {false, "OrdersRefused", "the agents' orders cannot be written: " + *found->second.refused};
+    status.ready = {false, "OrdersRefused",
+                    "the agents' orders cannot be written: " + *found->second.refused};
   }
   return status;
 }
@@ -104,7 +106,8 @@ void Addresses::refresh_all() {
 
 void Addresses::watch_agents() {
   for (const auto& report : reports_->cache().all()) cluster_.note(informer::Change<Report>{nullptr, report});
-  for (const auto& pod : agent_pods_->cache().all()) cluster_.agents.note(informer::Change<pods::Pod>{nullptr, pod});
+  for (const auto& pod : agent_pods_->cache().all())
+    cluster_.agents.note(informer::Change<pods::Pod>{nullptr, pod});
   reports_->on_change([this](const auto& change) { refresh_on(cluster_.note(change)); });
   agent_pods_->on_change([this](const auto& change) { refresh_on(cluster_.agents.note(change)); });
 }
@@ -134,7 +137,9 @@ void Addresses::node_changed(const informer::Change<api::Node>& change) {
                std::ranges::any_of(cluster_.allocator.owners(address),
                                    [&](const Owner& owner) { return owner.key.view() == balancer->key(); });
       };
-      const auto has_one = [&](const auto& node) { return node && std::ranges::any_of(own_addresses(*node), concerns); };
+      const auto has_one = [&](const auto& node) {
+        return node && std::ranges::any_of(own_addresses(*node), concerns);
+      };
       if (!has_one(before) && !has_one(after)) continue;
       refresh(balancer->key());
       if (listener_) listener_(balancer->key());
@@ -149,7 +154,8 @@ void Addresses::node_changed(const informer::Change<api::Node>& change) {
 /// deletion by anyone else is undone.
 void Addresses::orders_changed(const informer::Change<StoredOrders>& change) {
   const std::string key = key_of(change.latest());
-  if (const auto found = memory_.find(key); found != memory_.end() && !change.after) found->second.cache_due = {};
+  if (const auto found = memory_.find(key); found != memory_.end() && !change.after)
+    found->second.cache_due = {};
   controller_->enqueue(key);
 }
 
@@ -168,7 +174,8 @@ void Addresses::refresh_on(const std::string& node) {
 }
 
 std::string Addresses::key_of(const StoredOrders& stored) const {
-  if (stored.orders && stored.orders->balancer.contains('/') && config_map_for(stored.orders->balancer) == stored.name)
+  if (stored.orders && stored.orders->balancer.contains('/') &&
+      config_map_for(stored.orders->balancer) == stored.name)
     return stored.orders->balancer;
   for (const auto& balancer : balancers_.cache().all()) {
     if (orders_name(balancer->mark()) == stored.name) return balancer->key();
@@ -214,7 +221,8 @@ http::Task<runtime::Outcome> Addresses::reconcile(std::string key) {
   co_return co_await write(balancer, std::move(next));
 }
 
-http::Task<runtime::Outcome> Addresses::write(std::shared_ptr<const api::LoadBalancer> balancer, Orders orders) {
+http::Task<runtime::Outcome> Addresses::write(std::shared_ptr<const api::LoadBalancer> balancer,
+                                              Orders orders) {
   const std::string key = balancer->key();
   // The agents may act on a write that has no reply, so its vips are taken from now on.
   const Owner owner(Owner::Kind::Orders, key);
@@ -243,7 +251,8 @@ http::Task<runtime::Outcome> Addresses::write(std::shared_ptr<const api::LoadBal
     }
   }
   if (!reply) co_return runtime::Retry{std::move(reply.error())};
-  if (const Orders* const before = cluster_.orders_of(key)) announce_moves(environment_, *balancer, *before, orders);
+  if (const Orders* const before = cluster_.orders_of(key))
+    announce_moves(environment_, *balancer, *before, orders);
   set_orders(key, std::make_shared<const Orders>(std::move(orders)));
   co_return runtime::CheckAgain{};
 }
@@ -251,7 +260,8 @@ http::Task<runtime::Outcome> Addresses::write(std::shared_ptr<const api::LoadBal
 http::Task<runtime::Outcome> Addresses::withdraw(std::string key) {
   if (const auto found = memory_.find(key); found != memory_.end()) found->second.refused.reset();
   const auto stored = stored_orders(key);
-  const bool written = cluster_.orders.contains(key) || !cluster_.allocator.addresses({Owner::Kind::Orders, key}).empty();
+  const bool written =
+      cluster_.orders.contains(key) || !cluster_.allocator.addresses({Owner::Kind::Orders, key}).empty();
   if (!stored && !written) co_return runtime::Settled();
   const kube::Target target{api::kConfigMaps, environment_.own_namespace, config_map_for(key)};
   auto reply = co_await environment_.client.remove(target, {});

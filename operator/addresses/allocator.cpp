@@ -115,7 +115,8 @@ std::int64_t Allocator::available(std::span<const Range> ranges, bool v6) const 
   for (const Range& range : disjoint(ranges)) {
     if (range.first.is_v6() != v6) continue;
     count += count_assignable(range);
-    for (auto one = owners_.lower_bound(range.first); one != owners_.end() && one->first <= range.last; ++one) {
+    for (auto one = owners_.lower_bound(range.first); one != owners_.end() && one->first <= range.last;
+         ++one) {
       if (!is_only_on_request(one->first)) --count;
     }
   }

@@ -83,14 +83,17 @@ bool Grouping::place(const Traits& traits, const std::vector<Ip>& addresses,
   }
 
   // The members that would take a new group.
-  const Group sample{.services = traits.services, .addresses = {addresses.front()}, .interface = traits.interface};
+  const Group sample{
+      .services = traits.services, .addresses = {addresses.front()}, .interface = traits.interface};
   NodeList takers;
   for (const std::string& node : eligible(traits)) {
     const auto has_it = [&](std::size_t index) { return groups_[index].destination() == node; };
-    if (!alone && !traits.active_active && roster_.may_take(sample, node) && std::ranges::none_of(open, has_it))
+    if (!alone && !traits.active_active && roster_.may_take(sample, node) &&
+        std::ranges::none_of(open, has_it))
       takers.push_back(node);
   }
-  const auto unheld = std::ranges::count(open, "", [&](std::size_t index) { return groups_[index].destination(); });
+  const auto unheld =
+      std::ranges::count(open, "", [&](std::size_t index) { return groups_[index].destination(); });
   if (std::cmp_greater_equal(unheld, takers.size())) takers.clear();
 
   Loads loads = loads_of(traits.services);
@@ -101,7 +104,9 @@ bool Grouping::place(const Traits& traits, const std::vector<Ip>& addresses,
     const std::string holder =
         origin == origins.end() || origin->second->holders.empty() ? "" : origin->second->holders.front();
     // An address that changes its group stays on its node if it can.
-    const auto cost = [&](const std::string& node) { return std::pair(node.empty() || node != holder, loads[node]); };
+    const auto cost = [&](const std::string& node) {
+      return std::pair(node.empty() || node != holder, loads[node]);
+    };
     const auto taker = std::ranges::min_element(takers, {}, cost);
     auto best = std::ranges::min_element(open, {}, [&](std::size_t index) {
       return std::pair(cost(groups_[index].destination()).first, load_of(index));
@@ -143,7 +148,8 @@ std::set<std::string> Grouping::spread(const std::set<std::string>& targets) {
       std::erase_if(fit, [&](const std::string& node) { return !targets.contains(node); });
 
       while (!fit.empty() && groups_[index].move_to.empty() && loads[holder] > least_share) {
-        const std::string target = std::ranges::min(fit, {}, [&](const std::string& node) { return loads[node]; });
+        const std::string target =
+            std::ranges::min(fit, {}, [&](const std::string& node) { return loads[node]; });
         // A move costs UDP flows, so a difference of a tenth is left alone.
         if (loads[holder] <= loads[target] + std::max<std::size_t>(1, loads[holder] / 10)) break;
         const std::size_t count = std::min({(loads[holder] - loads[target]) / 2, loads[holder] - least_share,
@@ -226,7 +232,8 @@ Grouping::Loads Grouping::loads_of(bool services) const {
 
 std::size_t Grouping::add_group(const Traits& traits, const Ip& first) {
   std::string id = first.to_string();
-  if (traits.services || std::ranges::contains(groups_, id, &Group::id) || is_in_force(id, roster_.cluster())) {
+  if (traits.services || std::ranges::contains(groups_, id, &Group::id) ||
+      is_in_force(id, roster_.cluster())) {
     id = std::format("{}.{}.{}", kube::sha256_of(balancer_).substr(0, 10), generation_, groups_made_++);
   }
   groups_.emplace_back(Group{.id = std::move(id),

@@ -59,8 +59,8 @@ class Grouping {
   /// Returns its index in `groups_`.
   std::size_t add_group(const Traits& traits, const Ip& first);
   void hand_over(const Group& from, Group& to) const;
-  bool place(const Traits& traits, const std::vector<Ip>& addresses, const std::map<Ip, const Group*>& origins,
-             std::size_t inherited, bool alone);
+  bool place(const Traits& traits, const std::vector<Ip>& addresses,
+             const std::map<Ip, const Group*>& origins, std::size_t inherited, bool alone);
   void split(std::size_t from, std::size_t count, const std::string& target);
 
   std::string balancer_;

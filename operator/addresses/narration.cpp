@@ -20,7 +20,8 @@ constexpr runtime::Metrics::Name kHolders{
 constexpr runtime::Metrics::Name kHolder{"lb_operator_floating_address_holder",
                                          "Always 1; the label names a node that holds the floating address."};
 constexpr runtime::Metrics::Name kBackups{
-    "lb_operator_floating_backups", "Other members that could take over, for the address that has the fewest."};
+    "lb_operator_floating_backups",
+    "Other members that could take over, for the address that has the fewest."};
 constexpr runtime::Metrics::Name kMoves{"lb_operator_floating_address_moves_total",
                                         "Times that a floating address gained a holder."};
 
@@ -56,7 +57,8 @@ void for_each_gauge(const api::LoadBalancer& balancer, const FloatingStatus& sta
     runtime::MetricLabels labels = own;
     labels["vip"] = address.vip.to_string();
     const bool shared = status.announce == api::Announce::Bgp && address.active_active;
-    visit(kHolders, labels, shared && !address.holders.empty() ? 1.0 : static_cast<double>(address.holders.size()));
+    visit(kHolders, labels,
+          shared && !address.holders.empty() ? 1.0 : static_cast<double>(address.holders.size()));
     for (const Holder& holder : address.holders) {
       labels["node"] = holder.node;
       visit(kHolder, labels, 1.0);
@@ -65,7 +67,8 @@ void for_each_gauge(const api::LoadBalancer& balancer, const FloatingStatus& sta
 }
 
 std::string cause_of(const std::string& reason) {
-  const auto found = std::ranges::find(kMoveCauses, reason, [](const auto& one) { return name_of(one.first); });
+  const auto found =
+      std::ranges::find(kMoveCauses, reason, [](const auto& one) { return name_of(one.first); });
   return found == kMoveCauses.end() ? "" : std::format(": {} ({})", found->second, reason);
 }
 
@@ -79,16 +82,18 @@ void announce(runtime::Environment& environment, const api::LoadBalancer& balanc
   };
   const std::string from = api::sample_of(move.from, " and ");
   const std::string to = api::sample_of(move.to, " and ");
-  if (move.to.empty()) return warn("AddressNotHeld", std::format("no node holds {}; {} did", move.subject, from));
+  if (move.to.empty())
+    return warn("AddressNotHeld", std::format("no node holds {}; {} did", move.subject, from));
   if (move.to.size() > 1 && !move.several_are_normal) {
     return warn("SplitBrain", std::format("{} both hold {}", to, move.subject));
   }
   const bool moved = move.from.size() == 1 && move.to.size() == 1;
   const bool gained = !std::ranges::includes(move.from, move.to);
   const std::string_view reason = moved ? "AddressMoved" : "AddressHeld";
-  const std::string note = (moved ? std::format("{} moved from {} to {}", move.subject, from, to)
-                                  : std::format("{} {} {}", to, move.to.size() == 1 ? "holds" : "hold", move.subject)) +
-                           (gained ? cause_of(move.reason) : "");
+  const std::string note =
+      (moved ? std::format("{} moved from {} to {}", move.subject, from, to)
+             : std::format("{} {} {}", to, move.to.size() == 1 ? "holds" : "hold", move.subject)) +
+      (gained ? cause_of(move.reason) : "");
   log::info({.controller = "loadbalancer", .object = object, .reason = reason}, note);
   environment.events.normal(subject, reason, note);
   if (gained || !move.several_are_normal) environment.metrics.counter(kMoves).Increment();
@@ -101,9 +106,9 @@ void export_holders(runtime::Metrics& metrics, const informer::Change<api::LoadB
   for_each_gauge(change.latest(), floating_in(change.before),
                  [&](const auto& name, const auto& labels, double) { metrics.remove_gauge(name, labels); });
   if (change.latest().deleting) return;
-  for_each_gauge(change.latest(), floating_in(change.after), [&](const auto& name, const auto& labels, double value) {
-    metrics.gauge(name, labels).Set(value);
-  });
+  for_each_gauge(
+      change.latest(), floating_in(change.after),
+      [&](const auto& name, const auto& labels, double value) { metrics.gauge(name, labels).Set(value); });
 }
 
 void announce_moves(runtime::Environment& environment, const informer::Change<api::LoadBalancer>& change) {
@@ -112,15 +117,16 @@ void announce_moves(runtime::Environment& environment, const informer::Change<ap
   if (after.announce == api::Announce::None) return;
   for (const VipStatus& address : after.addresses) {
     const VipStatus* const old = before.find(address.vip);
-    announce(environment, change.latest(),
-             {address.vip.to_string(), old != nullptr ? old->holder_names() : NodeList(), address.holder_names(),
-              address.holders.empty() ? "" : std::ranges::max(address.holders, {}, &Holder::since).reason,
-              after.announce == api::Announce::Bgp && address.active_active});
+    announce(
+        environment, change.latest(),
+        {address.vip.to_string(), old != nullptr ? old->holder_names() : NodeList(), address.holder_names(),
+         address.holders.empty() ? "" : std::ranges::max(address.holders, {}, &Holder::since).reason,
+         after.announce == api::Announce::Bgp && address.active_active});
   }
 }
 
-void announce_moves(runtime::Environment& environment, const api::LoadBalancer& balancer, const Orders& before,
-                    const Orders& after) {
+void announce_moves(runtime::Environment& environment, const api::LoadBalancer& balancer,
+                    const Orders& before, const Orders& after) {
   for (const Group& group : after.groups) {
     const auto old = std::ranges::find(before.groups, group.id, &Group::id);
     if (!group.services || old == before.groups.end()) continue;

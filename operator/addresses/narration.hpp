@@ -16,7 +16,7 @@ void export_holders(runtime::Metrics& metrics, const informer::Change<api::LoadB
 void announce_moves(runtime::Environment& environment, const informer::Change<api::LoadBalancer>& change);
 
 /// The moves of its Services' addresses, with one Event for each group.
-void announce_moves(runtime::Environment& environment, const api::LoadBalancer& balancer, const Orders& before,
-                    const Orders& after);
+void announce_moves(runtime::Environment& environment, const api::LoadBalancer& balancer,
+                    const Orders& before, const Orders& after);
 
 }  // namespace lbo::addresses

@@ -70,8 +70,8 @@ void keep_services(const Orders& before, const Roster& roster, std::map<Traits, 
   }
 }
 
-void want_services(const api::FloatingProvider& floating, const ServiceAddresses& services, const Roster& roster,
-                   std::map<Traits, std::vector<Ip>>& wanted) {
+void want_services(const api::FloatingProvider& floating, const ServiceAddresses& services,
+                   const Roster& roster, std::map<Traits, std::vector<Ip>>& wanted) {
   for (const auto& [address, nodes] : services.announced) {
     Traits traits{true, address.is_v6(), floating.active_active, floating.interface,
                   segment_of(address, floating.interface, roster)};
@@ -81,9 +81,10 @@ void want_services(const api::FloatingProvider& floating, const ServiceAddresses
 
 /// A member gets its share as soon as it is first fit. After that nothing moves to it until all is steady, so
 /// that a member that fails again and again does not take addresses with it each time.
-std::vector<std::string> rebalance(Grouping& grouping, const Roster& roster, std::vector<std::string> spread_over,
-                                   bool steady) {
-  std::erase_if(spread_over, [&](const std::string& node) { return !std::ranges::binary_search(roster.names(), node); });
+std::vector<std::string> rebalance(Grouping& grouping, const Roster& roster,
+                                   std::vector<std::string> spread_over, bool steady) {
+  std::erase_if(spread_over,
+                [&](const std::string& node) { return !std::ranges::binary_search(roster.names(), node); });
   std::set<std::string> targets;
   for (const std::string& node : roster.names()) {
     if (steady || !std::ranges::contains(spread_over, node)) targets.insert(node);
@@ -97,8 +98,8 @@ std::vector<std::string> rebalance(Grouping& grouping, const Roster& roster, std
     const auto unreported = [&](const Group& group) {
       return group.peer(node) != nullptr && roster.cluster().agents.report(node, group.id) == nullptr;
     };
-    if (given.empty() && !std::ranges::contains(spread_over, node) && std::ranges::any_of(grouping.groups(), fit) &&
-        std::ranges::none_of(grouping.groups(), unreported)) {
+    if (given.empty() && !std::ranges::contains(spread_over, node) &&
+        std::ranges::any_of(grouping.groups(), fit) && std::ranges::none_of(grouping.groups(), unreported)) {
       spread_over.push_back(node);
     }
   }
@@ -160,7 +161,8 @@ Orders next_orders(const api::LoadBalancer& balancer, const std::vector<Grant>& 
 
   std::map<Traits, std::vector<Ip>> wanted;
   for (const Grant& one : vips) {
-    wanted[{false, one.vip.is_v6(), one.active_active, one.interface, segment_of(one.vip, one.interface, roster)}]
+    wanted[{false, one.vip.is_v6(), one.active_active, one.interface,
+            segment_of(one.vip, one.interface, roster)}]
         .push_back(one.vip);
   }
   std::vector<Group> untouched;
@@ -205,9 +207,9 @@ std::size_t health_digest(const Pool& pool, const Cluster& cluster) {
         serves = serves && group.serves;
       }
     }
-    boost::hash_combine(digest, std::tuple(member.node, member.proxy_serves, member.leaving,
-                                           node && node->ready,
-                                           cluster.agents.ability(member.node).answer, holds, serves, unreachable));
+    boost::hash_combine(digest,
+                        std::tuple(member.node, member.proxy_serves, member.leaving, node && node->ready,
+                                   cluster.agents.ability(member.node).answer, holds, serves, unreachable));
   }
   return digest;
 }

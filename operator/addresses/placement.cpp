@@ -86,7 +86,8 @@ void locate(Peer& peer, const Group& group, const Cluster& cluster) {
 bool is_being_handed_over(const Group& group, const Cluster& cluster) {
   return group.since.empty() && std::ranges::all_of(group.holders, [&](const std::string& node) {
            const GroupReport* const report = cluster.agents.report(node, group.id);
-           return group.peer(node) != nullptr && cluster.is_ready(node) && cluster.agents.report(node) != nullptr &&
+           return group.peer(node) != nullptr && cluster.is_ready(node) &&
+                  cluster.agents.report(node) != nullptr &&
                   (report == nullptr || report->problem == Problem::None);
          });
 }
@@ -100,7 +101,8 @@ void observe_holders(Group& group, bool bgp, const Cluster& cluster, kube::Time 
     const bool is_new = !std::ranges::contains(group.holders, node);
     if (!is_new && !group.since.empty()) continue;
     const MoveReason reason = cluster.agents.report(node, group.id)->reason;
-    const bool split_off = is_new && group.since.empty() && !group.holders.empty() && reason == MoveReason::Start;
+    const bool split_off =
+        is_new && group.since.empty() && !group.holders.empty() && reason == MoveReason::Start;
     group.reason = name_of(split_off ? MoveReason::Rebalance : reason);
     group.since = kube::format_time(now);
   }
@@ -112,8 +114,9 @@ void finish_move(Group& group, const Roster& roster) {
   const std::string& target = group.move_to;
   const GroupReport* const report = roster.cluster().agents.report(target, group.id);
   const bool held = !group.holders.empty() && !group.since.empty();
-  const bool cannot = can_hold(group, roster.bgp(), target, roster.cluster().agents).answer != Ability::Answer::Yes ||
-                      (report != nullptr && !report->serves);
+  const bool cannot =
+      can_hold(group, roster.bgp(), target, roster.cluster().agents).answer != Ability::Answer::Yes ||
+      (report != nullptr && !report->serves);
   const bool refused = !held && report != nullptr && !report->faults.empty();
   if (!roster.may_take(group, target) || refused || (held && (group.holders == NodeList{target} || cannot))) {
     group.move_to.clear();

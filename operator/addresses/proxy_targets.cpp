@@ -15,7 +15,7 @@ namespace {
 
 /// A port whose name has a word that begins with one of these serves the proxy's operators, not its clients.
 constexpr std::array<std::string_view, 16> kInternalWords{
-    "metric", "prom",  "export", "stat",  "health", "ping",  "read",      "live",
+    "metric", "prom",  "export", "stat",  "health", "ping",    "read",      "live",
     "probe",  "admin", "debug",  "pprof", "monit",  "webhook", "telemetry", "traefik"};
 
 bool has_internal_name(std::string_view name) {
@@ -107,7 +107,9 @@ std::chrono::nanoseconds ProxyTargets::drain_for() const {
 
 /// A pod that is terminating has the node's ports until it is gone.
 const pods::Pod* ProxyTargets::pod_on(const std::string& node) const {
-  const auto rank = [](const pods::Pod& pod) { return std::pair(pod.state.ready && !pod.deleting, pod.deleting); };
+  const auto rank = [](const pods::Pod& pod) {
+    return std::pair(pod.state.ready && !pod.deleting, pod.deleting);
+  };
   const pods::Pod* best = nullptr;
   for (const pods::PodPtr& pod : pods_) {
     if (pod->node != node || pod->state.finished() || !pod->controlled_by(api::kDaemonSets)) continue;
@@ -125,11 +127,13 @@ bool ProxyTargets::carries_traffic(const pods::ContainerPort& port, const pods::
     return false;
   }
   if (const auto& proxy = balancer_.proxy) {
-    if (port.number == proxy->http_port || port.number == proxy->https_port) return !port.sidecar || !has_internal_name(name);
+    if (port.number == proxy->http_port || port.number == proxy->https_port)
+      return !port.sidecar || !has_internal_name(name);
     if (std::ranges::contains(proxy->ports, port.number, &api::ForwardedPort::port)) return true;
   }
   const bool is_tcp = port.protocol.view() == "TCP";
-  if (has_internal_name(name) || internal_names_.contains(name) || (is_tcp && internal_ports_.contains(port.number)))
+  if (has_internal_name(name) || internal_names_.contains(name) ||
+      (is_tcp && internal_ports_.contains(port.number)))
     return false;
   if (port.sidecar) return !name.empty() && !port.probed;
   // A later port that answers a probe is a health port, unless its name says otherwise.
@@ -138,7 +142,8 @@ bool ProxyTargets::carries_traffic(const pods::ContainerPort& port, const pods::
 
 std::vector<api::FloatingPort> ProxyTargets::default_ports(const pods::Listeners& pod) const {
   if (pod.ports.empty()) {
-    const api::ProxySpec proxy = proxy::runs_proxy(balancer_) ? balancer_.proxy.value_or(api::ProxySpec()) : api::ProxySpec();
+    const api::ProxySpec proxy =
+        proxy::runs_proxy(balancer_) ? balancer_.proxy.value_or(api::ProxySpec()) : api::ProxySpec();
     return {{proxy.http_port, proxy.http_port}, {proxy.https_port, proxy.https_port}};
   }
   std::vector<api::FloatingPort> ports;
@@ -154,15 +159,17 @@ std::vector<PortTarget> ProxyTargets::targets(const pods::Listeners& pod, const 
                                               const std::vector<PortTarget>& before) const {
   const auto& floating = balancer_.providers.floating;
   std::vector<PortTarget> targets;
-  for (const api::FloatingPort& port : floating && !floating->ports.empty() ? floating->ports : default_ports(pod)) {
+  for (const api::FloatingPort& port :
+       floating && !floating->ports.empty() ? floating->ports : default_ports(pod)) {
     const auto is_for_it = [&](const PortTarget& other) {
       return other.port == port.port && other.protocol == port.protocol;
     };
     if (std::ranges::any_of(targets, is_for_it)) continue;
     const pods::ContainerPort* declared = declared_port(pod, port.target_port, port.protocol);
     // One edit may move both the proxy's port and `targetPort`. A pod from before it listens where it did.
-    if (const auto old = std::ranges::find_if(before, is_for_it); declared == nullptr && old != before.end() &&
-        rendered_ && declared_port(*rendered_, port.target_port, port.protocol) != nullptr) {
+    if (const auto old = std::ranges::find_if(before, is_for_it);
+        declared == nullptr && old != before.end() && rendered_ &&
+        declared_port(*rendered_, port.target_port, port.protocol) != nullptr) {
       declared = declared_port(pod, old->target_port, port.protocol);
     }
     targets.push_back({port.port, port.protocol, declared != nullptr ? declared->number : port.target_port,
@@ -173,7 +180,8 @@ std::vector<PortTarget> ProxyTargets::targets(const pods::Listeners& pod, const 
 
 /// An agent runs no command and speaks no gRPC. For those it connects, and leaves the rest to the pod's
 /// readiness.
-std::optional<ProxyCheck> ProxyTargets::check(const pods::Listeners& pod, const std::vector<Ip>& addresses) const {
+std::optional<ProxyCheck> ProxyTargets::check(const pods::Listeners& pod,
+                                              const std::vector<Ip>& addresses) const {
   const auto first_host = [&](const pods::ContainerPort* port) {
     const std::vector<Ip> hosts = hosts_of(port, pod, addresses);
     return hosts.empty() ? std::nullopt : std::optional(hosts.front());
@@ -181,8 +189,8 @@ std::optional<ProxyCheck> ProxyTargets::check(const pods::Listeners& pod, const 
   if (const auto& probe = pod.readiness) {
     const auto host = Ip::parse(probe->host.view() == "localhost" ? "127.0.0.1" : probe->host.view());
     if (host || probe->host.empty()) {
-      return ProxyCheck{host ? host : first_host(nullptr), probe->port, probe->scheme.str(), probe->path.str(),
-                        probe->headers};
+      return ProxyCheck{host ? host : first_host(nullptr), probe->port, probe->scheme.str(),
+                        probe->path.str(), probe->headers};
     }
   }
   for (const pods::ContainerPort& port : pod.ports) {

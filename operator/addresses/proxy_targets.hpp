@@ -28,8 +28,10 @@ class ProxyTargets {
   [[nodiscard]] const pods::Pod* pod_on(const std::string& node) const;
   [[nodiscard]] bool carries_traffic(const pods::ContainerPort& port, const pods::Listeners& pod) const;
   [[nodiscard]] std::vector<api::FloatingPort> default_ports(const pods::Listeners& pod) const;
-  [[nodiscard]] std::vector<PortTarget> targets(const pods::Listeners& pod, const std::vector<Ip>& addresses, const std::vector<PortTarget>& before) const;
-  [[nodiscard]] std::optional<ProxyCheck> check(const pods::Listeners& pod, const std::vector<Ip>& addresses) const;
+  [[nodiscard]] std::vector<PortTarget> targets(const pods::Listeners& pod, const std::vector<Ip>& addresses,
+                                                const std::vector<PortTarget>& before) const;
+  [[nodiscard]] std::optional<ProxyCheck> check(const pods::Listeners& pod,
+                                                const std::vector<Ip>& addresses) const;
 
   const api::LoadBalancer& balancer_;
   const std::vector<pods::PodPtr>& pods_;

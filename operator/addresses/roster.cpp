@@ -55,7 +55,8 @@ bool Roster::is_fit(const Group& group, const std::string& node) const {
 }
 
 std::optional<net::Cidr> Roster::subnet_of(const Ip& address) const {
-  const auto found = std::ranges::find_if(subnets_, [&](const net::Cidr& one) { return one.contains(address); });
+  const auto found =
+      std::ranges::find_if(subnets_, [&](const net::Cidr& one) { return one.contains(address); });
   return found == subnets_.end() ? std::nullopt : std::optional(*found);
 }
 

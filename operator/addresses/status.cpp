@@ -44,7 +44,8 @@ void describe_external(const api::ExternalProvider& external, ProvidersStatus& s
   if (!external.vips.empty()) json["vips"] = boost::json::array(external.vips.begin(), external.vips.end());
 }
 
-void describe_ipvsdr(const api::IpvsdrProvider& ipvsdr, const FloatingStatus& floating, ProvidersStatus& status) {
+void describe_ipvsdr(const api::IpvsdrProvider& ipvsdr, const FloatingStatus& floating,
+                     ProvidersStatus& status) {
   const auto granted = [&](const std::string& text) {
     return Ip::parse(text).and_then(
         [&](const Ip& vip) { return floating.find(vip) != nullptr ? std::optional(vip) : std::nullopt; });
@@ -64,7 +65,8 @@ void describe_ipvsdr(const api::IpvsdrProvider& ipvsdr, const FloatingStatus& fl
 
 std::string subject_of(const Group& group) {
   const std::string first = group.addresses.front().to_string();
-  return group.addresses.size() == 1 ? first : std::format("{} and {} more", first, group.addresses.size() - 1);
+  return group.addresses.size() == 1 ? first
+                                     : std::format("{} and {} more", first, group.addresses.size() - 1);
 }
 
 /// A holder keeps its time and reason for as long as it holds the address, whichever group that is in.
@@ -107,7 +109,7 @@ api::Verdict no_backup(const Group& group, const Roster& roster) {
     if (std::ranges::contains(group.holders, node)) continue;
     const Ability ability = can_hold(group, roster.bgp(), node, roster.cluster().agents);
     causes.push_back(std::format("{}: {}", node,
-                                 roster.is_down(node)   ? "it is down"
+                                 roster.is_down(node)  ? "it is down"
                                  : ability.why.empty() ? "its proxy does not serve"
                                                        : ability.why));
   }
@@ -123,8 +125,10 @@ void describe_groups(const Orders& orders, const Roster& roster, Findings& found
   for (const Group& group : orders.groups) {
     found.held += group.addresses.size();
     if (group.services) {
-      for (auto& [address, fault] : address_faults(group, agents)) found.faults.push_back(std::move(fault.verdict));
-      if (auto fault = group_fault(group, subject_of(group), roster)) found.faults.push_back(std::move(fault->verdict));
+      for (auto& [address, fault] : address_faults(group, agents))
+        found.faults.push_back(std::move(fault.verdict));
+      if (auto fault = group_fault(group, subject_of(group), roster))
+        found.faults.push_back(std::move(fault->verdict));
     }
     for (const Peer& peer : group.peers) {
       const GroupReport* const report = agents.report(peer.node, group.id);
@@ -139,25 +143,31 @@ void describe_groups(const Orders& orders, const Roster& roster, Findings& found
     const auto backups = static_cast<std::int64_t>(count_backups(group, roster));
     if (found.floating.backups && *found.floating.backups <= backups) continue;
     found.floating.backups = backups;
-    found.backup = backups == 0 ? no_backup(group, roster)
-                                : api::Verdict{true, "BackupReady", "another member could take over each address"};
+    found.backup = backups == 0
+                       ? no_backup(group, roster)
+                       : api::Verdict{true, "BackupReady", "another member could take over each address"};
   }
 }
 
 /// A pod from before the spec was refused may still bind a vip, and so may one for `ipvsdr`.
-void describe_ports(const api::LoadBalancer& balancer, const Orders& orders, const Pool& pool, Findings& found) {
+void describe_ports(const api::LoadBalancer& balancer, const Orders& orders, const Pool& pool,
+                    Findings& found) {
   for (const Member& member : orders.members) {
     for (const PortTarget& target : member.ports) {
       if (target.hosts.empty() || found.floating.find(target.hosts.front()) == nullptr) continue;
-      found.faults.insert(found.faults.begin(), {false, "ProxyBindsAddress",
-                              std::format("the proxy on {} {}", member.node, api::binds_vip(target.hosts.front(), target.target_port))});
+      found.faults.insert(found.faults.begin(),
+                          {false, "ProxyBindsAddress",
+                           std::format("the proxy on {} {}", member.node,
+                                       api::binds_vip(target.hosts.front(), target.target_port))});
       return;
     }
   }
   if (balancer.invalid || !balancer.providers.floating || balancer.providers.floating->ports.empty()) return;
   if (const auto ports = ProxyTargets(balancer, pool.pods).undeclared_ports(); !ports.empty()) {
-    found.remark = std::format("spec.providers.floating.ports: the proxy declares no port {}; unless something "
-                               "else on the nodes listens there, correct targetPort", api::sample_of(ports));
+    found.remark = std::format(
+        "spec.providers.floating.ports: the proxy declares no port {}; unless something "
+        "else on the nodes listens there, correct targetPort",
+        api::sample_of(ports));
   }
 }
 
@@ -177,17 +187,18 @@ void publish_only_what_works(Findings& found) {
   found.faults.front().message += std::format(". Until then it keeps {}", api::sample_of(retiring));
 }
 
-void describe_services(const api::LoadBalancer& balancer, const FloatingStatus& stored, const Cluster& cluster,
-                       Findings& found) {
+void describe_services(const api::LoadBalancer& balancer, const FloatingStatus& stored,
+                       const Cluster& cluster, Findings& found) {
   const auto& floating = balancer.providers.floating;
   const bool frozen = cluster.is_frozen(balancer);
   if (!frozen && !(floating && floating->services)) return;
   found.floating.services = stored.services;
   if (frozen) return;
   if (cluster.services_state == ServicesState::Unreadable) {
-    found.faults.push_back({false, "ServicesUnreadable",
-                            "the operator may not list and watch Services, EndpointSlices or Namespaces; upgrade "
-                            "the chart, or grant it those rights"});
+    found.faults.push_back(
+        {false, "ServicesUnreadable",
+         "the operator may not list and watch Services, EndpointSlices or Namespaces; upgrade "
+         "the chart, or grant it those rights"});
   }
   if (cluster.services_state != ServicesState::Known) {
     if (!stored.services) found.faults.push_back(api::Verdict::progressing("reading the Services"));
@@ -195,12 +206,14 @@ void describe_services(const api::LoadBalancer& balancer, const FloatingStatus& 
   }
   const ServiceAddresses& services = cluster.services_of(balancer.key());
   const std::vector<net::Range> ranges = service_ranges(balancer, cluster.options);
-  found.floating.services = {static_cast<std::int64_t>(services.assigned),
-                             cluster.allocator.available(ranges, false) + cluster.allocator.available(ranges, true),
-                             static_cast<std::int64_t>(services.pending)};
+  found.floating.services = {
+      static_cast<std::int64_t>(services.assigned),
+      cluster.allocator.available(ranges, false) + cluster.allocator.available(ranges, true),
+      static_cast<std::int64_t>(services.pending)};
 }
 
-Findings examine(const api::LoadBalancer& balancer, const Pool& pool, const Cluster& cluster, kube::Time now) {
+Findings examine(const api::LoadBalancer& balancer, const Pool& pool, const Cluster& cluster,
+                 kube::Time now) {
   const FloatingStatus stored = FloatingStatus::read(balancer.status);
   auto [granted, refusals] = grant(balancer, cluster);
   Findings found{.floating = {.announce = announce_of(balancer, cluster)}, .faults = std::move(refusals)};
@@ -268,7 +281,8 @@ api::Verdict summed_up(Findings& found) {
     return {true, "AddressesAssigned", "the addresses are given out, for something else to announce"};
   }
   if (found.floating.services) return {true, "AddressesHeld", "every address that is given out is held"};
-  if (found.floating.announce == api::Announce::Bgp) return {true, "AddressesHeld", "every address is announced"};
+  if (found.floating.announce == api::Announce::Bgp)
+    return {true, "AddressesHeld", "every address is announced"};
   return {true, "AddressesHeld",
           found.held == 1 ? "the address has one holder"
                           : std::format("{} addresses have one holder each", found.held)};
@@ -310,7 +324,8 @@ ProvidersStatus providers_status(const api::LoadBalancer& balancer, const Pool& 
   for (const auto& [reason, message] : found.warnings) add_note(ready, reason, message);
   if (runs_ipvsdr && !providers.ipvsdr->ignored.empty()) {
     add_note(ready, "SettingsIgnored",
-             std::format("spec.providers.ipvsdr: stored but not acted on: {}", api::sample_of(providers.ipvsdr->ignored)));
+             std::format("spec.providers.ipvsdr: stored but not acted on: {}",
+                         api::sample_of(providers.ipvsdr->ignored)));
   }
   if (!found.remark.empty()) ready.message += ". " + found.remark;
   status.ready = std::move(ready);

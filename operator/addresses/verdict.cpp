@@ -12,10 +12,13 @@ namespace {
 constexpr std::string_view kSplitBrainRemedy =
     "allow IP protocol 112 between the members, and keep them on one layer-2 segment";
 
-Fault agent_fault(const std::string& node, const std::string& subject, Problem problem, std::string_view detail) {
-  const bool not_ours = problem == Problem::NotAllowed || problem == Problem::OwnAddress || problem == Problem::InUse;
-  return {{false, std::string(reason_for(problem)), std::format("{} cannot hold {}: {}", node, subject, detail)},
-          not_ours};
+Fault agent_fault(const std::string& node, const std::string& subject, Problem problem,
+                  std::string_view detail) {
+  const bool not_ours =
+      problem == Problem::NotAllowed || problem == Problem::OwnAddress || problem == Problem::InUse;
+  return {
+      {false, std::string(reason_for(problem)), std::format("{} cannot hold {}: {}", node, subject, detail)},
+      not_ours};
 }
 
 Fault conflict_fault(const Group& group, const std::string& subject, const Peer& peer, const Mac& answering) {
@@ -25,10 +28,11 @@ Fault conflict_fault(const Group& group, const std::string& subject, const Peer&
              std::format("{} answers for {}, but {} gets no VRRP adverts from it; {}", member->node, subject,
                          peer.node, kSplitBrainRemedy)}};
   }
-  return {{false, "AddressInUse",
-           std::format("another host ({}) answers for {}; take the address off that host, or choose a free one",
-                       answering.to_string(), subject)},
-          group.holders.empty()};
+  return {
+      {false, "AddressInUse",
+       std::format("another host ({}) answers for {}; take the address off that host, or choose a free one",
+                   answering.to_string(), subject)},
+      group.holders.empty()};
 }
 
 bool proxy_serves_on(const std::string& node, const Group& group, const Roster& roster) {
@@ -43,7 +47,8 @@ std::optional<Fault> holder_fault(const Group& group, const std::string& subject
   if (roster.bgp() && std::ranges::none_of(group.holders, [&](const std::string& node) {
         return std::ranges::any_of(agents.report(node)->sessions, &Session::established);
       })) {
-    return agent_fault(holders, subject, Problem::NoSession, "no BGP session is up; see the BGPNeighbors' status");
+    return agent_fault(holders, subject, Problem::NoSession,
+                       "no BGP session is up; see the BGPNeighbors' status");
   }
   if (group.services) return std::nullopt;
   const auto serves = [&](const std::string& node) { return proxy_serves_on(node, group, roster); };
@@ -72,7 +77,8 @@ Fault unheld_fault(const Group& group, const std::string& subject, const Roster&
       return agent_fault(peer.node, subject, report->problem, report->detail);
     }
     if (const Ability ability = agents.ability(peer.node); ability.answer == Ability::Answer::No && !failed) {
-      failed = Fault{{false, "NoHolder", std::format("no node holds {}; {} cannot, since {}", subject, peer.node, ability.why)}};
+      failed = Fault{{false, "NoHolder",
+                      std::format("no node holds {}; {} cannot, since {}", subject, peer.node, ability.why)}};
     }
     if (report == nullptr) silent.push_back(peer.node);
   }
@@ -114,9 +120,10 @@ std::string_view reason_for(Problem problem) {
 
 std::optional<Fault> group_fault(const Group& group, const std::string& subject, const Roster& roster) {
   if (group.holders.size() > 1 && !has_several_holders(group, roster.bgp())) {
-    return Fault{{false, "SplitBrain",
-                  std::format("{} both hold {}; {}", api::sample_of(group.holders, " and "), subject,
-                              roster.bgp() ? "allow IP protocol 112 between the members" : kSplitBrainRemedy)}};
+    return Fault{
+        {false, "SplitBrain",
+         std::format("{} both hold {}; {}", api::sample_of(group.holders, " and "), subject,
+                     roster.bgp() ? "allow IP protocol 112 between the members" : kSplitBrainRemedy)}};
   }
   for (const Peer& peer : group.peers) {
     const GroupReport* const report = roster.cluster().agents.report(peer.node, group.id);
@@ -137,7 +144,8 @@ std::map<Ip, Fault> address_faults(const Group& group, const Agents& agents) {
     if (report == nullptr) continue;
     for (const AddressFault& fault : report->faults) {
       if (!std::ranges::contains(group.addresses, fault.address)) continue;
-      faults.try_emplace(fault.address, agent_fault(peer.node, fault.address.to_string(), fault.problem, fault.detail));
+      faults.try_emplace(fault.address,
+                         agent_fault(peer.node, fault.address.to_string(), fault.problem, fault.detail));
     }
   }
   return faults;

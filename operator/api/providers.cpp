@@ -108,8 +108,10 @@ Announce read_announce(const Field& field) {
 }
 
 std::string binds_vip(const net::Ip& vip, int port) {
-  return std::format("binds the floating address {}:{}, which is local to no node. Bind a port on all addresses, and "
-                     "map {} to it with port and targetPort in spec.providers.floating.ports", vip.to_host(), port, port);
+  return std::format(
+      "binds the floating address {}:{}, which is local to no node. Bind a port on all addresses, and "
+      "map {} to it with port and targetPort in spec.providers.floating.ports",
+      vip.to_host(), port, port);
 }
 
 Providers Providers::read(const Field& field) {

@@ -43,7 +43,8 @@ std::optional<std::string> part_in(const addresses::Orders& orders, const std::s
 }
 
 /// What still ties the node to a load balancer.
-http::Task<kube::Result<std::vector<std::string>>> remaining_ties(kube::Client& client, const Options& options) {
+http::Task<kube::Result<std::vector<std::string>>> remaining_ties(kube::Client& client,
+                                                                  const Options& options) {
   const auto node = co_await nodes::read_node(client, options.subject);
   if (!node) co_return std::unexpected(node.error());
   std::vector<std::string> ties;
@@ -51,7 +52,8 @@ http::Task<kube::Result<std::vector<std::string>>> remaining_ties(kube::Client& 
     if (api::is_reserved(key.view()) && key.view() != api::kAgentLabel)
       ties.push_back(std::format("it is a member of {}", api::mark_in(key.view())));
   }
-  const auto orders = co_await forecast::read_orders(client, options.namespace_given ? options.own_namespace : "");
+  const auto orders =
+      co_await forecast::read_orders(client, options.namespace_given ? options.own_namespace : "");
   if (!orders) co_return std::unexpected(orders.error());
   for (const addresses::Orders& one : orders->all) {
     if (auto part = part_in(one, node->name)) ties.push_back(std::move(*part));
@@ -81,7 +83,8 @@ http::Task<int> await_drained(kube::Client& client, const Options& options) {
     if (std::chrono::steady_clock::now() >= deadline) {
       co_return fail(std::format(
           "node {0} is not drained after {1}: {2}. A load balancer keeps the last node that serves it; "
-          "`lb-operator explain {0}` says why it stays, and `lb-operator drain --undo {0}` calls the drain off",
+          "`lb-operator explain {0}` says why it stays, and `lb-operator drain --undo {0}` calls the drain "
+          "off",
           options.subject, kube::format_duration(options.drain_timeout), awaited));
     }
     if (std::exchange(shown, awaited) != awaited)
@@ -99,8 +102,9 @@ http::Task<int> run_drain(kube::Client& client, const Options& options) {
   if (!node && node.error().not_found())
     co_return fail(std::format("node {} not found; `kubectl get nodes` lists them", options.subject));
   if (!node) co_return fail(node.error().message);
-  const auto plan = co_await patch_once(
-      client, std::move(*node), [&](const api::Node& latest) { return plan_drain_label(latest, !options.undo); });
+  const auto plan = co_await patch_once(client, std::move(*node), [&](const api::Node& latest) {
+    return plan_drain_label(latest, !options.undo);
+  });
   if (!plan) co_return fail(plan.error().message);
   if (options.undo && plan->empty()) print_line(std::format("node {}: was not drained", options.subject));
   if (options.undo || options.dry_run) co_return 0;

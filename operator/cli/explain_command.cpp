@@ -44,7 +44,8 @@ void print_explanation_tables(const forecast::Explanation& told) {
   std::vector<std::vector<std::string>> rows{{"KIND", "MARK", "OWNER"}};
   for (const auto& [key, value, owner] : told.labels)
     rows.push_back({"label", std::format("{}={}", key, value), or_others(owner)});
-  for (const auto& [taint, owner] : told.taints) rows.push_back({"taint", taint.to_string(), or_others(owner)});
+  for (const auto& [taint, owner] : told.taints)
+    rows.push_back({"taint", taint.to_string(), or_others(owner)});
   for (const auto& [key, value, owner] : told.annotations)
     rows.push_back({"annotation", std::format("{}={}", key, value), or_others(owner)});
   print_table(rows);

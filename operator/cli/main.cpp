@@ -26,7 +26,8 @@ int run_command(Options options) {
     return std::cout << kCrds << std::flush ? 0 : give_up("cannot write the CRDs");
   }
   if (options.command == Command::Completion) {
-    return std::cout << completion_script(options.shell) << std::flush ? 0 : give_up("cannot write the script");
+    return std::cout << completion_script(options.shell) << std::flush ? 0
+                                                                       : give_up("cannot write the script");
   }
 
   log::configure(options.log_level, options.log_format);

@@ -61,7 +61,8 @@ struct OperatorWorkload : informer::Object {
     bool is_setting = false;
     for (const std::string& argument : arguments) {
       if (argument.starts_with('-'))
-        is_setting = std::ranges::contains(kSettingFlags, std::string_view(argument).substr(0, argument.find('=')));
+        is_setting =
+            std::ranges::contains(kSettingFlags, std::string_view(argument).substr(0, argument.find('=')));
       if (is_setting) kept.push_back(argument);
     }
     return kept;
@@ -78,7 +79,9 @@ http::Task<std::optional<Options>> running_options(kube::Client& client, std::st
     if (listed->empty()) continue;
     const OperatorWorkload& first = *listed->front();
     const std::vector<std::string> flags = first.setting_flags();
-    const auto agrees = [&](const auto& other) { return other->ns == first.ns && other->setting_flags() == flags; };
+    const auto agrees = [&](const auto& other) {
+      return other->ns == first.ns && other->setting_flags() == flags;
+    };
     if (!std::ranges::all_of(*listed, agrees)) break;
 
     std::vector<const char*> arguments{"lb-operator"};

@@ -75,7 +75,7 @@ void add_duration(CLI::App& app, const std::string& flag, Duration& value, std::
 
 template <class T>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, T& value,
-                const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
+                        const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
   const std::vector<std::string> names(std::from_range, std::views::keys(choices));
   const auto take = [=, &value](const std::string& text) {
     const auto chosen = std::ranges::find(names, text);
@@ -194,11 +194,13 @@ void add_commands(CLI::App& app, Options& options) {
       ->type_name("SELECTOR");
 
   CLI::App& explain =
-      add(Command::Explain, "explain", "Say which source owns each label and taint of a node, and which addresses it may hold");
+      add(Command::Explain, "explain",
+          "Say which source owns each label and taint of a node, and which addresses it may hold");
   add_node(explain);
   add_output(explain);
 
-  add_output(add(Command::Status, "status", "Show who holds each address, who could take over, and the BGP sessions"));
+  add_output(add(Command::Status, "status",
+                 "Show who holds each address, who could take over, and the BGP sessions"));
 
   CLI::App& drain = add(Command::Drain, "drain",
                         "Take a node out of every load balancer, and wait until it carries no connection");

@@ -7,17 +7,30 @@
 #include "informer/kube/config.hpp"
 #include "informer/kube/selector.hpp"
 #include "informer/reflector.hpp"
+#include "operator/addresses/options.hpp"
 #include "operator/agent/options.hpp"
 #include "operator/api/taint.hpp"
 #include "operator/cli/completion.hpp"
-#include "operator/addresses/options.hpp"
 #include "operator/proxy/options.hpp"
 #include "operator/runtime/leader_election.hpp"
 #include "operator/runtime/log.hpp"
 
 namespace lbo::cli {
 
-enum class Command { Run, Crds, Plan, Explain, Export, MarkNode, Pods, Cleanup, Agent, Status, Drain, Completion };
+enum class Command {
+  Run,
+  Crds,
+  Plan,
+  Explain,
+  Export,
+  MarkNode,
+  Pods,
+  Cleanup,
+  Agent,
+  Status,
+  Drain,
+  Completion
+};
 
 struct Options {
   Command command = Command::Run;

@@ -43,9 +43,10 @@ bool is_withheld(const api::LoadBalancer& balancer, const net::Ip& vip) {
 /// The grants once each new address is held, which ends those that are retiring.
 std::vector<net::Ip> final_grants(const api::LoadBalancer& balancer, const addresses::Cluster& cluster) {
   const auto [granted, refusals] = addresses::grant(balancer, cluster);
-  const bool keeps_retiring = !refusals.empty() || std::ranges::any_of(granted, [&](const addresses::Grant& one) {
-    return !one.retiring && is_withheld(balancer, one.vip);
-  });
+  const bool keeps_retiring =
+      !refusals.empty() || std::ranges::any_of(granted, [&](const addresses::Grant& one) {
+        return !one.retiring && is_withheld(balancer, one.vip);
+      });
   std::vector<net::Ip> vips;
   for (const addresses::Grant& one : granted) {
     if (!one.retiring || keeps_retiring) vips.push_back(one.vip);
@@ -76,7 +77,8 @@ void settle_addresses(Simulation& simulation) {
     for (const auto& balancer : simulation.balancers.all()) {
       addresses::Cluster& cluster = simulation.address_cluster;
       changed = cluster.allocator.set({addresses::Owner::Kind::Status, balancer->key()},
-                                      final_grants(*balancer, cluster)) || changed;
+                                      final_grants(*balancer, cluster)) ||
+                changed;
     }
   }
 }

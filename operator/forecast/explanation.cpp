@@ -30,10 +30,11 @@ Explanation explain_node(const Simulation& simulation, const api::Node& node) {
   };
   using Entry = nodes::Ledger::Entry;
   for (const auto& [key, value] : node.labels)
-    told.labels.push_back({key.str(), value.str(), owner(&Entry::labels, key.view(), api::mark_in(key.view()))});
+    told.labels.push_back(
+        {key.str(), value.str(), owner(&Entry::labels, key.view(), api::mark_in(key.view()))});
   for (const api::Taint& taint : node.taints) {
-    told.taints.emplace_back(
-        taint, owner(&Entry::taints, taint.id(), api::is_reserved(taint.key.view()) ? taint.value.view() : ""));
+    told.taints.emplace_back(taint, owner(&Entry::taints, taint.id(),
+                                          api::is_reserved(taint.key.view()) ? taint.value.view() : ""));
   }
   for (const auto& [key, value] : node.annotations) {
     if (std::string id = owner(&Entry::annotations, key.view(), ""); !id.empty())

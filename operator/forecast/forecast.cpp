@@ -54,8 +54,8 @@ void carry_out(const Change& change, Snapshot& snapshot) {
 
 /// The operator acts on each object before kubectl has sent the next, so the first pool chooses first.
 http::Task<std::expected<EditsByNode, std::string>> apply_in_order(kube::Client& client,
-                                                         const std::vector<Change>& changes,
-                                                         Snapshot& snapshot) {
+                                                                   const std::vector<Change>& changes,
+                                                                   Snapshot& snapshot) {
   const inventory::Overrides overrides = overrides_among(changes);
   EditsByNode edits;
   for (std::span remaining(changes);; remaining = remaining.subspan(1)) {
@@ -149,7 +149,8 @@ void add_balancers_findings(const Snapshot& snapshot, Forecast& result) {
 
 }  // namespace
 
-http::Task<std::expected<Forecast, std::string>> play(kube::Client& client, const std::vector<Change>& changes,
+http::Task<std::expected<Forecast, std::string>> play(kube::Client& client,
+                                                      const std::vector<Change>& changes,
                                                       Snapshot& snapshot) {
   if (auto error = unknown_setting(changes, snapshot)) co_return std::unexpected(std::move(*error));
   const Balancers stored(std::from_range, snapshot.balancers.all());
@@ -176,7 +177,8 @@ http::Task<std::expected<Forecast, std::string>> play(kube::Client& client, cons
 
   auto changed_nodes = co_await forecast_nodes(client, *edits);
   if (!changed_nodes) co_return std::unexpected(changed_nodes.error());
-  Forecast result{std::move(*changed_nodes), std::move(objects.changes), forecast_addresses(stored, snapshot)};
+  Forecast result{std::move(*changed_nodes), std::move(objects.changes),
+                  forecast_addresses(stored, snapshot)};
   for (const nodes::Source* source : snapshot.all_sources()) {
     if (source->frozen()) result.frozen.push_back({source->id(), *source->frozen()});
   }

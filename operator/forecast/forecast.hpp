@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "operator/forecast/change.hpp"
-#include "operator/forecast/snapshot.hpp"
 #include "operator/forecast/evictions.hpp"
 #include "operator/forecast/object_forecast.hpp"
+#include "operator/forecast/snapshot.hpp"
 
 namespace lbo::forecast {
 
@@ -52,7 +52,7 @@ struct Forecast {
 };
 
 /// Plays the changes on the snapshot, and only reads from the server. The arguments outlive the task.
-http::Task<std::expected<Forecast, std::string>> play(kube::Client& client, const std::vector<Change>& changes,
-                                                      Snapshot& snapshot);
+http::Task<std::expected<Forecast, std::string>> play(kube::Client& client,
+                                                      const std::vector<Change>& changes, Snapshot& snapshot);
 
 }  // namespace lbo::forecast

@@ -44,7 +44,8 @@ struct AddressedService : informer::Object {
 template <class T>
 http::Task<kube::Result<void>> for_each_listed(kube::Client& client, kube::Target target,
                                                std::string_view selector, const auto& take) {
-  informer::Collection collection{.target = std::move(target), .query = {.label_selector = std::string(selector)}};
+  informer::Collection collection{.target = std::move(target),
+                                  .query = {.label_selector = std::string(selector)}};
   const auto listed = co_await informer::list_all<T>(client, std::move(collection));
   if (!listed) co_return std::unexpected(listed.error());
   for (const auto& object : *listed) take(object);
@@ -69,7 +70,8 @@ std::string hindrance_of(const addresses::Peer& peer, const addresses::Group& gr
 
 void add_group(const addresses::Orders& orders, const addresses::Group& group,
                const addresses::Cluster& cluster, std::vector<AddressHolding>& found) {
-  AddressHolding shared{.balancer = orders.balancer, .holders = addresses::holders_of(group, orders.bgp, cluster)};
+  AddressHolding shared{.balancer = orders.balancer,
+                        .holders = addresses::holders_of(group, orders.bgp, cluster)};
   if (shared.holders == group.holders) {
     shared.since = group.since;
     shared.reason = group.reason;
@@ -98,21 +100,26 @@ void add_group(const addresses::Orders& orders, const addresses::Group& group,
 }
 
 /// Adds the addresses in the orders, and the BGP sessions. The arguments outlive the task.
-http::Task<kube::Result<void>> add_reports(kube::Client& client, const OrdersInForce& orders, Holdings& holdings) {
+http::Task<kube::Result<void>> add_reports(kube::Client& client, const OrdersInForce& orders,
+                                           Holdings& holdings) {
   const informer::Indexer<api::LoadBalancer> no_balancers;
   informer::Indexer<api::Node> nodes;
   addresses::Cluster cluster{{}, {}, no_balancers, nodes};
   std::vector<std::string> reporters;
   const auto take_node = [&](const auto& node) { nodes.put(node); };
-  const auto take_pod = [&](const pods::PodPtr& pod) { cluster.agents.note(informer::Change<pods::Pod>{nullptr, pod}); };
+  const auto take_pod = [&](const pods::PodPtr& pod) {
+    cluster.agents.note(informer::Change<pods::Pod>{nullptr, pod});
+  };
   const auto take_report = [&](const auto& report) {
     reporters.push_back(cluster.agents.note(informer::Change<addresses::Report>{nullptr, report}));
   };
   kube::Result<void> read = co_await for_each_listed<api::Node>(client, {api::kNodes}, "", take_node);
   if (!read) co_return read;
-  read = co_await for_each_listed<pods::Pod>(client, {api::kPods, orders.ns}, addresses::kAgentPodSelector, take_pod);
+  read = co_await for_each_listed<pods::Pod>(client, {api::kPods, orders.ns}, addresses::kAgentPodSelector,
+                                             take_pod);
   if (!read) co_return read;
-  read = co_await for_each_listed<addresses::Report>(client, {addresses::kReports, orders.ns}, addresses::kReportKey, take_report);
+  read = co_await for_each_listed<addresses::Report>(client, {addresses::kReports, orders.ns},
+                                                     addresses::kReportKey, take_report);
   if (!read) co_return read;
 
   for (const addresses::Orders& one : orders.all) {
@@ -133,7 +140,8 @@ using ServiceRanges = std::vector<std::pair<net::Range, std::string>>;
 /// An address is in no orders while its Service has no local endpoint, or if something else announces it.
 void add_service(const AddressedService& service, const ServiceRanges& ranges, AddressRows& rows) {
   for (const net::Ip& address : service.addresses) {
-    const auto range = std::ranges::find_if(ranges, [&](const auto& one) { return one.first.contains(address); });
+    const auto range =
+        std::ranges::find_if(ranges, [&](const auto& one) { return one.first.contains(address); });
     if (range != ranges.end()) rows.try_emplace(address, AddressHolding{address, range->second});
     if (const auto row = rows.find(address); row != rows.end()) row->second.services.push_back(service.key());
   }
@@ -142,7 +150,8 @@ void add_service(const AddressedService& service, const ServiceRanges& ranges, A
 }  // namespace
 
 bool AddressHolding::concerns(const std::string& node) const {
-  return std::ranges::contains(holders, node) || std::ranges::contains(backups, node) || unable.contains(node);
+  return std::ranges::contains(holders, node) || std::ranges::contains(backups, node) ||
+         unable.contains(node);
 }
 
 http::Task<kube::Result<OrdersInForce>> read_orders(kube::Client& client, std::string likely_namespace) {
@@ -152,22 +161,27 @@ http::Task<kube::Result<OrdersInForce>> read_orders(kube::Client& client, std::s
   };
   auto read = co_await for_each_listed<addresses::StoredOrders>(client, {api::kConfigMaps, likely_namespace},
                                                                 addresses::kOrdersLabel, take);
-  // People pass their own namespace, as they do to kubectl. Those who may not look further have the right one.
+  // People pass their own namespace, as they do to kubectl. Those who may not look further have the right
+  // one.
   if (read && by_namespace.empty() && !likely_namespace.empty()) {
-    read = co_await for_each_listed<addresses::StoredOrders>(client, {api::kConfigMaps}, addresses::kOrdersLabel, take);
+    read = co_await for_each_listed<addresses::StoredOrders>(client, {api::kConfigMaps},
+                                                             addresses::kOrdersLabel, take);
     if (!read && !read.error().transient()) co_return OrdersInForce();
   }
   if (!read) co_return std::unexpected(read.error());
   if (by_namespace.empty()) co_return OrdersInForce();
-  if (by_namespace.size() == 1) co_return OrdersInForce{by_namespace.begin()->first, std::move(by_namespace.begin()->second)};
+  if (by_namespace.size() == 1)
+    co_return OrdersInForce{by_namespace.begin()->first, std::move(by_namespace.begin()->second)};
   co_return std::unexpected(kube::Error{
       .kind = kube::Error::Kind::Status,
-      .message = std::format("the namespaces {} all have agents' orders; pass the operator's with --namespace",
-                             api::sample_of(std::vector<std::string>(std::from_range, std::views::keys(by_namespace))))});
+      .message = std::format(
+          "the namespaces {} all have agents' orders; pass the operator's with --namespace",
+          api::sample_of(std::vector<std::string>(std::from_range, std::views::keys(by_namespace))))});
 }
 
 http::Task<kube::Result<Holdings>> read_holdings(kube::Client& client, std::string likely_namespace) {
-  const auto balancers = co_await informer::list_all<api::LoadBalancer>(client, {.target = {api::kLoadBalancers}});
+  const auto balancers =
+      co_await informer::list_all<api::LoadBalancer>(client, {.target = {api::kLoadBalancers}});
   if (!balancers) co_return std::unexpected(balancers.error());
   const auto orders = co_await read_orders(client, std::move(likely_namespace));
   if (!orders) co_return std::unexpected(orders.error());
@@ -180,8 +194,9 @@ http::Task<kube::Result<Holdings>> read_holdings(kube::Client& client, std::stri
   for (AddressHolding& one : holdings.addresses) rows.emplace(one.address, std::move(one));
   ServiceRanges ranges;
   for (const auto& balancer : *balancers) {
-    holdings.balancers[balancer->key()] = api::find_condition(balancer->status, "Ready")
-                                              .value_or(api::Verdict{false, "NoStatus", "no operator has acted on it"});
+    holdings.balancers[balancer->key()] =
+        api::find_condition(balancer->status, "Ready")
+            .value_or(api::Verdict{false, "NoStatus", "no operator has acted on it"});
     for (const addresses::VipStatus& one : addresses::FloatingStatus::read(balancer->status).addresses)
       rows.try_emplace(one.vip, AddressHolding{one.vip, balancer->key()});
     const auto& floating = balancer->providers.floating;

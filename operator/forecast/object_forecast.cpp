@@ -34,8 +34,7 @@ http::Task<kube::Result<void>> ObjectPlanner::list() {
     const auto listed = co_await informer::list_all<desired::LiveObject>(
         client_, {.target = {kind.resource},
                   .query = {.label_selector = proxy::our_label_selector(), .detail = kind.detail}});
-    if (!listed && (!kind.optional || listed.error().transient()))
-      co_return std::unexpected(listed.error());
+    if (!listed && (!kind.optional || listed.error().transient())) co_return std::unexpected(listed.error());
     if (!listed) {
       unlisted_.emplace(kind.resource.kind, listed.error());
       continue;
@@ -60,7 +59,8 @@ http::Task<kube::Result<void>> ObjectPlanner::plan(const Balancers& stored) {
       continue;
     }
     const auto verdict = api::find_condition(balancer->status, "ProxyReady");
-    const bool lacks_rights = verdict && verdict->reason == "AccessDenied" && std::ranges::contains(stored, balancer);
+    const bool lacks_rights =
+        verdict && verdict->reason == "AccessDenied" && std::ranges::contains(stored, balancer);
     std::vector<desired::Object> objects = proxies.objects(*balancer, std::move(*rendering), lacks_rights);
     const desired::Owner owner(api::kLoadBalancers, *balancer);
     use_live_fallback(owner, objects);
@@ -95,7 +95,8 @@ void ObjectPlanner::prune(const api::LoadBalancer& balancer, const std::vector<d
 }
 
 /// A workload that runs in its fallback form shows that the server refuses what the full form needs.
-void ObjectPlanner::use_live_fallback(const desired::Owner& owner, std::vector<desired::Object>& objects) const {
+void ObjectPlanner::use_live_fallback(const desired::Owner& owner,
+                                      std::vector<desired::Object>& objects) const {
   for (desired::Object& object : objects) {
     if (!object.fallback) continue;
     const auto manifest = desired::manifest_of(owner, {object.target, object.fallback->body});
@@ -107,9 +108,11 @@ void ObjectPlanner::use_live_fallback(const desired::Owner& owner, std::vector<d
   }
 }
 
-http::Task<kube::Result<void>> ObjectPlanner::plan_write(const desired::Owner& owner, const desired::Object& object) {
+http::Task<kube::Result<void>> ObjectPlanner::plan_write(const desired::Owner& owner,
+                                                         const desired::Object& object) {
   if (const auto unlisted = unlisted_.find(object.target.resource.kind); unlisted != unlisted_.end()) {
-    warnings.push_back(std::format("{} is left out: {}", desired::describe(object.target), unlisted->second.message));
+    warnings.push_back(
+        std::format("{} is left out: {}", desired::describe(object.target), unlisted->second.message));
     co_return kube::Result<void>();
   }
   LivePtr live = find(object.target);
@@ -135,8 +138,8 @@ http::Task<kube::Result<void>> ObjectPlanner::plan_write(const desired::Owner& o
   } else if (decision != Decision::Nothing) {
     const bool is_workload =
         object.target.resource == api::kDaemonSets || object.target.resource == api::kDeployments;
-    changes.push_back({object.target, ObjectForecast::Action::Update,
-                              is_workload && replaces_pods(manifest, *live), key});
+    changes.push_back(
+        {object.target, ObjectForecast::Action::Update, is_workload && replaces_pods(manifest, *live), key});
   }
   co_return kube::Result<void>();
 }

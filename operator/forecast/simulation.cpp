@@ -42,7 +42,8 @@ void Simulation::delete_node(const std::string& name) {
 void Simulation::put_balancer(const std::shared_ptr<const api::LoadBalancer>& balancer) {
   // A proxy that is new starts on the members that are there already.
   if (const auto before = balancers.find(balancer->key()); before && !before->proxy && balancer->proxy) {
-    taken_to_serve_[balancer->node_label()].insert_range(nodes.keys_by(nodes::kHolderIndex, balancer->mark()));
+    taken_to_serve_[balancer->node_label()].insert_range(
+        nodes.keys_by(nodes::kHolderIndex, balancer->mark()));
   }
   for (const auto& change : balancers.put(balancer)) address_cluster.note(change);
   put_source(*balancer);
@@ -83,8 +84,8 @@ void Simulation::settle() {
 /// Returns whether any changed its claims.
 bool Simulation::step_balancers() {
   std::vector<std::shared_ptr<const api::LoadBalancer>> by_age(std::from_range, balancers.all());
-  std::ranges::stable_sort(by_age, {},
-                           [](const auto& balancer) { return balancer->created.value_or(kube::Time::max()); });
+  std::ranges::stable_sort(
+      by_age, {}, [](const auto& balancer) { return balancer->created.value_or(kube::Time::max()); });
   bool changed = false;
   for (const auto& balancer : by_age) {
     const auto decision = assignments_.decide(*balancer, health_of(*balancer), now);

@@ -75,7 +75,8 @@ http::Task<void> Snapshot::load_all(kube::Client& client) {
   const std::vector<std::string> names(std::from_range, std::views::keys(inventory_sources));
   for (const std::string& name : names) {
     const auto loaded = co_await load(client, name, none);
-    if (!loaded) warnings.push_back(loaded.error() + ". The inventory is taken to keep the labels that it has");
+    if (!loaded)
+      warnings.push_back(loaded.error() + ". The inventory is taken to keep the labels that it has");
   }
 }
 
@@ -125,7 +126,8 @@ http::Task<std::expected<std::unique_ptr<Snapshot>, std::string>> read_cluster(k
       for (const pods::PodPtr& pod : *pods) snapshot->pods.put(pod);
       snapshot->knows_pods = true;
     } else {
-      snapshot->warnings.push_back(pods.error().message + ". Members are taken to serve as their status has it");
+      snapshot->warnings.push_back(pods.error().message +
+                                   ". Members are taken to serve as their status has it");
     }
   }
   co_return snapshot;

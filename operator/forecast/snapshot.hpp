@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "informer/kube/client.hpp"
+#include "operator/forecast/simulation.hpp"
 #include "operator/inventory/inventory_source.hpp"
 #include "operator/inventory/key_reader.hpp"
-#include "operator/forecast/simulation.hpp"
 
 namespace lbo::forecast {
 

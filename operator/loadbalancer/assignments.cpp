@@ -22,9 +22,9 @@ std::vector<std::string> keys_read_by(const api::LoadBalancer& pool,
 }
 
 /// For the log lines of the patches that are still to come.
-std::map<std::string, std::string> remarks_after(std::map<std::string, std::string> remarks, const api::LoadBalancer& balancer,
-                                                              const PoolStep& step,
-                                                              const Candidates& candidates) {
+std::map<std::string, std::string> remarks_after(std::map<std::string, std::string> remarks,
+                                                 const api::LoadBalancer& balancer, const PoolStep& step,
+                                                 const Candidates& candidates) {
   std::erase_if(remarks, [&](const auto& remark) {
     return step.state.claims(remark.first) || !candidates.find(remark.first).marked;
   });
@@ -171,7 +171,8 @@ Decision Assignments::decide_pool(const api::LoadBalancer& balancer, const Entry
                  .keys_read = keys_read_by(balancer, cluster_.proxies.requirements().of(balancer))}};
   const PoolState& after = decision.step.state;
   PoolClaims& claims = decision.claims;
-  claims.frozen = nodes::past_limit(balancer.nodes, claims.claim, after.members.size(), cluster_.nodes.size());
+  claims.frozen =
+      nodes::past_limit(balancer.nodes, claims.claim, after.members.size(), cluster_.nodes.size());
   if (claims.frozen) decision.step = {.state = before, .wants_spares = true};
 
   // A member that leaves with no replacement must not take the last of the service with it.
@@ -245,7 +246,8 @@ std::vector<std::string> Assignments::wanting_as_spare(const api::Node& node) co
     const auto balancer = cluster_.balancers.find(key);
     if (!balancer || !balancer->nodes.selector) continue;
     const nodes::Source* const source = cluster_.board.find(nodes::source_id(api::kLoadBalancers, key));
-    if (balancer->nodes.selector->matches(nodes::LabelView(node, cluster_.board.claims_on(node.name, source))))
+    if (balancer->nodes.selector->matches(
+            nodes::LabelView(node, cluster_.board.claims_on(node.name, source))))
       keys.push_back(key);
   }
   return keys;
@@ -269,7 +271,8 @@ std::string Assignments::explain(const api::LoadBalancer& balancer, const Health
   if (spec.empty()) return "the load balancer asks for no nodes";
   const Assignment assignment = assignment_of(balancer);
   const bool drained = asks_for_drain(node.labels.find(api::kDrainLabel));
-  if (const auto departure = assignment.departures.find(node.name); departure != assignment.departures.end()) {
+  if (const auto departure = assignment.departures.find(node.name);
+      departure != assignment.departures.end()) {
     if (drained) return "drained; it stays, as no other node serves";
     return std::format("no longer asked for; it stays until its successors serve, or until {}",
                        kube::format_time(departure->second + kLongestDeparture));

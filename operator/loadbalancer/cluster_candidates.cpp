@@ -25,8 +25,7 @@ std::optional<kube::Time> NotReadyTimes::since(const std::string& node) const {
 }
 
 ClusterCandidates::ClusterCandidates(const Cluster& cluster, const NotReadyTimes& not_ready,
-                                     const api::LoadBalancer& balancer, const Health& health,
-                                     kube::Time now)
+                                     const api::LoadBalancer& balancer, const Health& health, kube::Time now)
     : cluster_(cluster),
       not_ready_(not_ready),
       balancer_(balancer),
@@ -83,7 +82,8 @@ Candidate ClusterCandidates::assess(const api::Node& node, const nodes::LabelVie
   }
   std::optional<kube::Time> fails_at;
   // A network plugin sets its condition for a moment when it restarts, so that is timed like Ready.
-  if (!node.ready || lacks_network(node)) fails_at = not_ready_.since(node.name).value_or(now_) + balancer_.nodes.failover_after;
+  if (!node.ready || lacks_network(node))
+    fails_at = not_ready_.since(node.name).value_or(now_) + balancer_.nodes.failover_after;
   if (objection.health == NodeHealth::Fit && fails_at) {
     objection.health = now_ < *fails_at ? NodeHealth::Flapping : NodeHealth::NotReady;
     if (node.ready) objection.detail = "NetworkUnavailable";
@@ -102,7 +102,8 @@ Candidate ClusterCandidates::assess(const api::Node& node, const nodes::LabelVie
           .fails_at = fails_at,
           .draining_until = pod.draining_until,
           .time_to_start = cannot_hold    ? std::chrono::seconds::zero()
- : agent_is_due ? proxy::kTimeToStart : pod.time_to_start};
+                           : agent_is_due ? proxy::kTimeToStart
+                                          : pod.time_to_start};
 }
 
 bool ClusterCandidates::is_shared(std::span<const nodes::SourceClaim> claims) const {
@@ -119,7 +120,8 @@ Objection ClusterCandidates::port_conflict(std::span<const nodes::SourceClaim> c
     const auto other =
         source.mark().empty() || &source == &source_ ? nullptr : cluster_.balancers.find(source.key());
     if (!other || (marked && other->nodes.is_pool() && source_.applies_before(source))) continue;
-    const std::vector<std::string> ports = requirements_.ports_shared_with(cluster_.proxies.requirements().of(*other));
+    const std::vector<std::string> ports =
+        requirements_.ports_shared_with(cluster_.proxies.requirements().of(*other));
     if (!ports.empty())
       return {NodeHealth::PortConflict, std::format("{} has {}", other->key(), api::sample_of(ports))};
   }

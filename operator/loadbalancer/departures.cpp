@@ -11,9 +11,9 @@ Departures next_departures(std::span<const OutgoingNode> outgoing, Successors su
   for (const OutgoingNode& node : outgoing) {
     const auto known = before.find(node.name);
     const kube::Time since = known == before.end() ? now : known->second;
-    const bool waits = node.drained ? !successors.any_serves
-                                    : (!successors.any_serves || successors.any_awaited) &&
-                                          now < since + kLongestDeparture;
+    const bool waits =
+        node.drained ? !successors.any_serves
+                     : (!successors.any_serves || successors.any_awaited) && now < since + kLongestDeparture;
     if (node.in_use && waits) staying.emplace(node.name, since);
   }
   return staying;

@@ -22,7 +22,8 @@ constexpr std::chrono::seconds kRemovalRecheck{30};
 /// Whether anything differs that a pool or a status reads. The board tells of the labels that sources read.
 bool health_differs(const api::Node& a, const api::Node& b) {
   const auto health = [](const api::Node& node) {
-    return std::tie(node.ready, node.network_unavailable, node.cordoned, node.deleting, node.taints, node.address, node.other_address);
+    return std::tie(node.ready, node.network_unavailable, node.cordoned, node.deleting, node.taints,
+                    node.address, node.other_address);
   };
   return health(a) != health(b) || a.labels.find(kExcludeLabel) != b.labels.find(kExcludeLabel);
 }
@@ -30,7 +31,8 @@ bool health_differs(const api::Node& a, const api::Node& b) {
 /// Whether the stored status sends clients to a member that no longer answers.
 bool lists_a_dead_proxy(const api::LoadBalancer& balancer, const Health& health,
                         const informer::Indexer<api::Node>& nodes) {
-  return health.proxy.on_members && std::ranges::any_of(stored_members(balancer.status), [&](const auto& member) {
+  return health.proxy.on_members &&
+         std::ranges::any_of(stored_members(balancer.status), [&](const auto& member) {
            const auto node = nodes.find(member.first);
            return member.second != MemberState::Joining && !(node && health.of(*node).proxy_serves);
          });
@@ -249,8 +251,8 @@ http::Task<kube::Result<void>> LoadBalancerController::step_nodes(BalancerPtr ba
   }
   balancer = co_await still_current(balancer);
   if (balancer && assignments_.has_chosen(key)) {
-    addresses_.set_pool(*balancer,
-                        address_pool(*balancer, assignments_, health_of(*balancer, proxies_.health(*balancer))));
+    addresses_.set_pool(
+        *balancer, address_pool(*balancer, assignments_, health_of(*balancer, proxies_.health(*balancer))));
   }
   co_return kube::Result<void>();
 }
@@ -289,8 +291,9 @@ http::Task<runtime::Outcome> LoadBalancerController::write_status(BalancerPtr be
                         !lists_a_dead_proxy(*balancer, health, nodes_.informer().cache());
   if (const auto wait = statuses_.wait_before_write(key, can_wait)) co_return runtime::CheckAgain{*wait};
 
-  const Observation seen = observe(*balancer, assignments_, health, proxies_.report(*balancer),
- [&](const addresses::Pool& pool) { return addresses_.status_of(*balancer, pool); });
+  const Observation seen =
+      observe(*balancer, assignments_, health, proxies_.report(*balancer),
+              [&](const addresses::Pool& pool) { return addresses_.status_of(*balancer, pool); });
   reporter_.measure(*balancer, seen);
   runtime::Outcome outcome =
       co_await statuses_.write(*balancer, status_of(*balancer, seen), seen.frozen.has_value());

@@ -49,7 +49,8 @@ addresses::Pool address_pool(const api::LoadBalancer& balancer, const Assignment
     const MemberHealth own = health.of(*node);
     // A member whose label someone has removed keeps its addresses while the label is put back.
     if (!node->labels.contains(label) && !own.serving) continue;
-    const bool is_unfit = general_objection(*node, {*node, {}}).health != NodeHealth::Fit || lacks_network(*node);
+    const bool is_unfit =
+        general_objection(*node, {*node, {}}).health != NodeHealth::Fit || lacks_network(*node);
     pool.members.push_back({name, own.proxy_serves, is_unfit || assignment.is_leaving(name)});
   }
   return pool;

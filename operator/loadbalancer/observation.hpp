@@ -47,6 +47,7 @@ using DescribeProviders = boost::compat::function_ref<addresses::ProvidersStatus
 
 /// The state of a load balancer whose source is on the settled board, for the operator and for `plan`.
 [[nodiscard]] Observation observe(const api::LoadBalancer& balancer, const Assignments& assignments,
-                                  const Health& health, proxy::ProxyReport proxy, DescribeProviders providers);
+                                  const Health& health, proxy::ProxyReport proxy,
+                                  DescribeProviders providers);
 
 }  // namespace lbo::loadbalancer

@@ -111,7 +111,8 @@ class Stepper {
       undo(handover);
       return false;
     }
-    if (!handover.released && to.health == Fit && to.marked && (to.serving || !(from.serving || from.in_use))) {
+    if (!handover.released && to.health == Fit && to.marked &&
+        (to.serving || !(from.serving || from.in_use))) {
       handover.released = true;
       state_.leaving.erase(from.name);
       pass_over(from.name, handover.reason);

@@ -14,7 +14,8 @@ namespace lbo::loadbalancer {
 enum class MemberState { Joining, Serving, Leaving };
 [[nodiscard]] std::string_view name_of(MemberState state);
 
-/// One node taking another's place. It ends when the replacement serves, or with no proxy and no agent, is marked.
+/// One node taking another's place. It ends when the replacement serves, or with no proxy and no agent, is
+/// marked.
 struct Handover {
   std::string from;
   std::string to;

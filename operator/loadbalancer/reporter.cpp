@@ -24,7 +24,8 @@ constexpr runtime::Metrics::Name kServingProxies{
     "Proxies that are Ready and not terminating, on nodes that are up."};
 
 constexpr runtime::Metrics::Name kFloatingReady{
-    "lb_operator_floating_ready", "1 while every floating address that the load balancer should have answers."};
+    "lb_operator_floating_ready",
+    "1 while every floating address that the load balancer should have answers."};
 
 runtime::MetricLabels balancer_labels(const std::string& key) {
   const auto balancer = informer::Object::with_key(key);

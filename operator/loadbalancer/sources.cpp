@@ -84,10 +84,11 @@ std::optional<api::Verdict> SelectionSource::shortfall() const {
   if (choice().selector && matched().empty()) return no_matching_nodes(*choice().selector);
   const std::vector<std::string> names = missing();
   if (names.empty() && !drained_.empty() && desired() == 0) {
-    return api::Verdict{false, "Degraded",
-                        std::format("every node is drained: {}. Run `lb-operator drain --undo` on one, or add "
-                                    "another to spec.nodes",
-                                    api::sample_of(std::vector(std::from_range, drained_)))};
+    return api::Verdict{
+        false, "Degraded",
+        std::format("every node is drained: {}. Run `lb-operator drain --undo` on one, or add "
+                    "another to spec.nodes",
+                    api::sample_of(std::vector(std::from_range, drained_)))};
   }
   if (names.empty()) return std::nullopt;
   return api::Verdict{

@@ -35,7 +35,8 @@ class SelectionSource final : public nodes::SelectingSource {
   [[nodiscard]] nodes::ClaimPtr claim_on(const std::string& node) const override;
 
   [[nodiscard]] bool is_drained(const std::string& node) const { return drained_.contains(node); }
-  /// The nodes that it no longer asks for. They keep the marks that they have until a new source lets them go.
+  /// The nodes that it no longer asks for. They keep the marks that they have until a new source lets them
+  /// go.
   [[nodiscard]] const nodes::NodeNames& outgoing() const { return outgoing_; }
   /// Those that have been let go and still have their marks.
   [[nodiscard]] const nodes::NodeNames& unmarked() const { return unmarked_; }

@@ -38,8 +38,8 @@ boost::json::array text_array(const std::vector<std::string>& texts) {
 /// An address of each family for the members that serve. If none does, an empty list would only make DNS
 /// forget the name, so all are listed.
 std::vector<std::string> access_addresses(const std::vector<Member>& members) {
-  const bool any_serves =
-      std::ranges::any_of(members, [](const Member& member) { return member.proxy_serves && !member.released; });
+  const bool any_serves = std::ranges::any_of(
+      members, [](const Member& member) { return member.proxy_serves && !member.released; });
   std::vector<std::string> addresses;
   for (const Member& member : members) {
     if (member.released || (any_serves && !member.proxy_serves)) continue;

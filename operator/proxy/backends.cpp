@@ -28,7 +28,8 @@ http::Task<kube::Result<std::vector<std::string>>> missing_backends(kube::Client
   for (const api::ForwardedPort& port : balancer.proxy->ports) {
     auto reply = co_await client.get({kServices, balancer.ns, port.service});
     if (!reply && !reply.error().not_found()) co_return std::unexpected(std::move(reply.error()));
-    const std::string entry = std::format("spec.proxy.ports {}: Service {}/{}", port.name, balancer.ns, port.service);
+    const std::string entry =
+        std::format("spec.proxy.ports {}: Service {}/{}", port.name, balancer.ns, port.service);
     if (!reply) {
       missing.push_back(entry + " does not exist");
     } else if (!service_answers(kube::parse_json(std::move(*reply)).value_or(nullptr), port)) {

@@ -12,7 +12,9 @@
 namespace lbo::proxy {
 
 Observer::Observer(ProxyCaches caches, ProxyOptions options)
-    : caches_(std::move(caches)), options_(std::move(options)), requirements_(options_.additional_tolerations) {}
+    : caches_(std::move(caches)),
+      options_(std::move(options)),
+      requirements_(options_.additional_tolerations) {}
 
 std::vector<std::string> Observer::marks_on(const api::Node& node) {
   std::vector<std::string> marks;
@@ -139,8 +141,8 @@ pods::PodContext Observer::context(const pods::Pod& pod) const {
   if (!pod.controlled_by(api::kDaemonSets)) return context;
   const auto daemon_set = caches_.object({api::kDaemonSets, pod.ns, pod.controller->name.str()});
   context.daemon_set_exists = daemon_set && daemon_set->uid == pod.controller->uid.view();
-  context.daemon_set_follows_pool = context.daemon_set_exists && balancer && !balancer->is_static &&
-                                         daemon_set->owner == balancer->key();
+  context.daemon_set_follows_pool =
+      context.daemon_set_exists && balancer && !balancer->is_static && daemon_set->owner == balancer->key();
   return context;
 }
 

@@ -20,25 +20,29 @@ constexpr auto kWatchedVersions = std::to_array<std::string_view>(
 constexpr auto kUncheckedResources = std::to_array<std::string_view>({"referencegrants", "tcproutes"});
 
 /// By discovery, which any client may read. A group or version that does not exist has no resources.
-http::Task<kube::Result<std::set<std::string, std::less<>>>> served_resources(kube::Client& client, std::string_view api_version) {
+http::Task<kube::Result<std::set<std::string, std::less<>>>> served_resources(kube::Client& client,
+                                                                              std::string_view api_version) {
   std::set<std::string, std::less<>> names;
   auto reply = co_await client.get({.resource = {.api_version = api_version}});
   if (!reply && reply.error().not_found()) co_return names;
   if (!reply) co_return std::unexpected(std::move(reply.error()));
   const boost::json::value list = kube::parse_json(std::move(*reply)).value_or(nullptr);
-  for (const boost::json::value& one : items_of(as_object(list), "resources")) names.emplace(text_of(as_object(one), "name"));
+  for (const boost::json::value& one : items_of(as_object(list), "resources"))
+    names.emplace(text_of(as_object(one), "name"));
   co_return names;
 }
 
 }  // namespace
 
-http::Task<kube::Result<std::vector<std::string>>> missing_crds(kube::Client& client, std::vector<Permission> permissions) {
+http::Task<kube::Result<std::vector<std::string>>> missing_crds(kube::Client& client,
+                                                                std::vector<Permission> permissions) {
   std::vector<std::string> missing;
   for (const std::string_view api_version : kWatchedVersions) {
     const std::string_view group = api_version.substr(0, api_version.find('/'));
     std::set<std::string_view> wanted;
     for (const Permission& one : permissions) {
-      if (one.group == group && !std::ranges::contains(kUncheckedResources, one.resource)) wanted.insert(one.resource);
+      if (one.group == group && !std::ranges::contains(kUncheckedResources, one.resource))
+        wanted.insert(one.resource);
     }
     if (wanted.empty()) continue;
     auto served = co_await served_resources(client, api_version);
@@ -55,9 +59,11 @@ http::Task<kube::Result<std::vector<std::string>>> missing_crds(kube::Client& cl
 api::Verdict verdict_on_crds(const std::vector<std::string>& missing) {
   const std::string lack = std::format("the API server does not serve {}", api::sample_of(missing));
   if (missing.front().ends_with(kGatewayVersion)) {
-    return {false, "GatewayAPIMissing", lack + ", so no Gateway works; install the Gateway API's CRDs of v1.5 or later"};
+    return {false, "GatewayAPIMissing",
+            lack + ", so no Gateway works; install the Gateway API's CRDs of v1.5 or later"};
   }
-  return {false, "UnmetRequirement", lack + ", so a provider in spec.proxy.config loads no route; install its CRDs, or turn it off"};
+  return {false, "UnmetRequirement",
+          lack + ", so a provider in spec.proxy.config loads no route; install its CRDs, or turn it off"};
 }
 
 }  // namespace lbo::proxy

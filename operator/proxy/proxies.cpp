@@ -33,8 +33,8 @@ Proxies::Proxies(runtime::Environment& environment, informer::Informer<api::Load
           "pods",
           {.target = {api::kPods}, .query = {.label_selector = our_label_selector()}, .page_size = 100})),
       other_classes_(environment.caches.add<OtherClass>(
-          "otheringressclasses",
-          {.target = {kIngressClasses}, .query = {.label_selector = std::format("!{}", api::kCreatedByLabel)}})),
+          "otheringressclasses", {.target = {kIngressClasses},
+                                  .query = {.label_selector = std::format("!{}", api::kCreatedByLabel)}})),
       sets_(environment,
             {.controller = "loadbalancer", .kinds = object_kinds(), .label_selector = our_label_selector()}),
       observer_({balancers.cache(), nodes.cache(), pods_.cache(),
@@ -93,8 +93,9 @@ http::Task<kube::Result<pods::Instant>> Proxies::write_objects(const api::LoadBa
   const std::string account = rendering.service_account;
   kube::Result<void> reviewed;
   if (balancer.proxy) reviewed = co_await review_access(balancer, account, findings);
-  findings.shortfall = co_await sets_.sync(
-      {api::kLoadBalancers, balancer}, observer_.objects(balancer, std::move(rendering), !findings.denied.empty()));
+  findings.shortfall =
+      co_await sets_.sync({api::kLoadBalancers, balancer},
+                          observer_.objects(balancer, std::move(rendering), !findings.denied.empty()));
 
   if (!account.empty() && doubts_account(balancer, findings)) {
     const auto read = co_await environment_.client.get({kServiceAccounts, balancer.ns, account},
@@ -160,7 +161,8 @@ bool Proxies::doubts_account(const api::LoadBalancer& balancer, const Findings& 
 Health Proxies::health(const api::LoadBalancer& balancer) const {
   Health health = observer_.health(balancer);
   const Findings* const findings = findings_of(balancer);
-  if (findings != nullptr && (findings->missing_account || !findings->denied.empty())) health.can_start = false;
+  if (findings != nullptr && (findings->missing_account || !findings->denied.empty()))
+    health.can_start = false;
   return health;
 }
 

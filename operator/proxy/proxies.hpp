@@ -58,8 +58,8 @@ class Proxies {
   };
 
   /// Returns until when the findings hold.
-  http::Task<kube::Result<pods::Instant>> write_objects(const api::LoadBalancer& balancer, Rendering rendering,
-                                                        Findings& findings);
+  http::Task<kube::Result<pods::Instant>> write_objects(const api::LoadBalancer& balancer,
+                                                        Rendering rendering, Findings& findings);
   http::Task<kube::Result<void>> review_access(const api::LoadBalancer& balancer, std::string account,
                                                Findings& findings);
   [[nodiscard]] const Findings* findings_of(const api::LoadBalancer& balancer) const;

@@ -127,7 +127,8 @@ std::optional<std::string> vip_problem(const api::LoadBalancer& balancer, const 
     }
   }
   if (declared.host_network) {
-    for (const Port& port : declared.of_host) bound.emplace_back("spec.proxy.template: a port's hostIP", port);
+    for (const Port& port : declared.of_host)
+      bound.emplace_back("spec.proxy.template: a port's hostIP", port);
   }
   for (const auto& [field, port] : bound) {
     const auto address = net::Ip::parse(port.host_ip);

@@ -196,9 +196,8 @@ bool runs_unready(const pods::Pod& pod) {
 }
 
 ProxyReport make_report(const api::LoadBalancer& balancer, const ProxyState& state) {
-  const bool left_running =
-      (state.frozen || state.invalid || (balancer.proxy && !runs_proxy(balancer))) &&
-      !state.workload.uid.empty();
+  const bool left_running = (state.frozen || state.invalid || (balancer.proxy && !runs_proxy(balancer))) &&
+                            !state.workload.uid.empty();
   if (!balancer.proxy && !left_running) return {.ready = {true, "NoProxyRequested", "spec.proxy is not set"}};
 
   const std::optional<api::Verdict> blocked = blocking_fault(balancer, state);

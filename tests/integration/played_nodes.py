@@ -21,11 +21,21 @@ def all_orders(api):
 def write_report(api, node, groups, **about_node):
     """Returns whether the report changed."""
     annotations = {REPORT: json.dumps(groups), f"{GROUP}/agent-node": json.dumps(about_node)}
-    metadata = {"namespace": OPERATOR_NAMESPACE, "name": f"lb-operator-agent.{node}", "labels": {REPORT: "true"}}
+    metadata = {
+        "namespace": OPERATOR_NAMESPACE,
+        "name": f"lb-operator-agent.{node}",
+        "labels": {REPORT: "true"},
+    }
     stored = api.find(LEASE, ref_of({"metadata": metadata}))
     if stored and stored["metadata"]["annotations"] == annotations:
         return False
-    api.apply({"apiVersion": LEASE.api_version, "kind": "Lease", "metadata": {**metadata, "annotations": annotations}})
+    api.apply(
+        {
+            "apiVersion": LEASE.api_version,
+            "kind": "Lease",
+            "metadata": {**metadata, "annotations": annotations},
+        }
+    )
     return True
 
 
@@ -36,9 +46,16 @@ def play_agents(api):
         peers = group.get("peers", [])
         wanted = [group.get("moveTo"), *group.get("holders", [])]
         candidates = [one for one in peers if one["state"] != "Released" and one["node"] in reports]
-        holder = min(candidates, key=lambda one: (one["state"] != "Serving", one["node"] not in wanted), default=None)
+        holder = min(
+            candidates, key=lambda one: (one["state"] != "Serving", one["node"] not in wanted), default=None
+        )
         for peer in (one for one in peers if one["node"] in reports):
-            report = {"id": group["id"], "holds": peer is holder, "serves": True, "fit": peer["state"] == "Serving"}
+            report = {
+                "id": group["id"],
+                "holds": peer is holder,
+                "serves": True,
+                "fit": peer["state"] == "Serving",
+            }
             reports[peer["node"]].append({**report, "drainedIn": peer.get("releasedIn", 0)})
     changed = [write_report(api, node, groups) for node, groups in reports.items()]
     for lease in api.items(LEASE, OPERATOR_NAMESPACE, labelSelector=REPORT):

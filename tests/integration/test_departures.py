@@ -9,7 +9,16 @@ from hack.cluster import eventually
 from hack.cluster.kinds import DAEMON_SET, INGRESS_CLASS, POD
 from hack.cluster.objects import load_balancer, node_ip, set_labels
 
-from helpers import add_nodes, labels, members, status, wait_condition, wait_equal, wait_members, write_manifests
+from helpers import (
+    add_nodes,
+    labels,
+    members,
+    status,
+    wait_condition,
+    wait_equal,
+    wait_members,
+    write_manifests,
+)
 from plan_helpers import run_plan
 from pool_helpers import EDGE, POOL, add_candidates, pool
 from proxy_helpers import add_pod, set_pod_state
@@ -101,7 +110,9 @@ def test_drain_waits_for_the_proxy_keeps_the_last_node_and_can_be_undone(api, cl
     last = cli("drain", "b", "--timeout=1s")
     assert (last.returncode, "member of web.pool" in last.stderr) == (1, True)
     wait_states(api, b="Leaving")
-    assert "no other node serves" in json.loads(cli("explain", "b", "-o", "json").stdout)["pools"][0]["reason"]
+    assert (
+        "no other node serves" in json.loads(cli("explain", "b", "-o", "json").stdout)["pools"][0]["reason"]
+    )
 
     assert cli("drain", "--undo", "a").returncode == 0
     assert DRAIN not in labels(api, "a")
@@ -130,7 +141,8 @@ def test_drain_names_a_node_that_does_not_exist_and_a_dry_run_writes_nothing(api
 
 
 @pytest.mark.parametrize(
-    "successor", [{"type": "custom", "template": {"spec": {"containers": [{"name": "p", "image": "p"}]}}}, None]
+    "successor",
+    [{"type": "custom", "template": {"spec": {"containers": [{"name": "p", "image": "p"}]}}}, None],
 )
 def test_the_ingress_class_outlasts_traefiks_last_pod(api, operator, successor):
     serve(api, named("a"), "a")

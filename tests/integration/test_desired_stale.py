@@ -26,7 +26,9 @@ def start_deaf_operator(cluster, start_operator):
 def wait_for_doubt(cluster, operator, mark):
     """Until it has asked for the LoadBalancer itself, and finished acting on the answer."""
     eventually(lambda: any(one.verb == "get" for one in cluster.audit.requests(mark, "loadbalancers")))
-    eventually(lambda: not operator.metrics().value("controller_runtime_active_workers", controller="loadbalancer"))
+    eventually(
+        lambda: not operator.metrics().value("controller_runtime_active_workers", controller="loadbalancer")
+    )
 
 
 def test_an_owner_that_only_seems_gone_keeps_its_objects(cluster, api, start_operator, start_deaf_operator):

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 import yaml
+from played_nodes import play_agents
 
 from hack.cluster import ROOT, Process, chart, eventually, free_port, tool
 from hack.cluster.objects import bgp_neighbor, load_balancer
@@ -13,7 +14,6 @@ from hack.cluster.operator import http_get
 
 from chart_helpers import exercise, rendered, values
 from helpers import add_nodes, wait_equal
-from played_nodes import play_agents
 
 JOB = "any-job-name"
 METRIC = re.compile(r"\b(?:lb_operator|leader_election|controller_runtime|workqueue|rest_client|process)_\w+")

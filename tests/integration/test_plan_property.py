@@ -6,6 +6,7 @@ import os
 import random
 
 import pytest
+from played_nodes import play_agents, play_pods
 
 from hack.cluster import chart, eventually
 from hack.cluster.api import kind_of, ref_of
@@ -15,7 +16,6 @@ from hack.cluster.objects import LEDGER, cordon, load_balancer, node_profile, ta
 from helpers import add_nodes, labels_of, taints_of, wait_equal, write_manifests
 from inventory_helpers import from_config_map, hosts_manifest
 from plan_helpers import object_changes, publish_settings, run_plan
-from played_nodes import play_agents, play_pods
 from proxy_helpers import CREATED_BY
 
 # For a longer search: PLAN_SEEDS=100 make integration-test ARGS='-k test_plan_property'
@@ -80,7 +80,9 @@ class Author:
             return load_balancer(ref, proxy=proxy, replicas=self.random.randint(1, 2))
         floating = {"floating": {"vips": self.random.sample(VIPS, self.random.randint(1, 2))}}
         providers = self.random.choice([{"external": {"vip": "192.0.2.10"}}, floating, floating, None, None])
-        return load_balancer(ref, proxy=self.random.choice([proxy, proxy, None]), providers=providers, **nodes)
+        return load_balancer(
+            ref, proxy=self.random.choice([proxy, proxy, None]), providers=providers, **nodes
+        )
 
     def edit(self):
         """Manifests to apply, and stored ones to delete after them."""
@@ -194,7 +196,9 @@ def check_edit(api, cli, operator, folder, applied, deleted):
     )
     frozen = [one["reason"] for one in output["frozen"] if one["source"] == "HostInventory/racks"]
     wait_equal(lambda: inventory_freeze(api), frozen)
-    assert code == int(any(output.get(part) for part in ("nodes", "objects", "addresses", "frozen", "leaving")))
+    assert code == int(
+        any(output.get(part) for part in ("nodes", "objects", "addresses", "frozen", "leaving"))
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)

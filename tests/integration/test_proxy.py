@@ -146,7 +146,9 @@ def test_a_missing_service_account_shows_until_it_is_made(cluster, api, operator
     operator.settle()
     mark = cluster.audit.mark()
     operator.restart()
-    eventually(lambda: operator.metrics().value("controller_runtime_reconcile_total", controller="loadbalancer"))
+    eventually(
+        lambda: operator.metrics().value("controller_runtime_reconcile_total", controller="loadbalancer")
+    )
     operator.settle()
     assert cluster.audit.writes(mark) + cluster.audit.requests(mark, "serviceaccounts") == []
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from played_nodes import ORDERS, all_orders, play_agents, write_report
 
 from hack.cluster import chart, eventually
 from hack.cluster.kinds import CONFIG_MAP
@@ -10,7 +11,6 @@ from hack.cluster.objects import config_map, cordon, load_balancer, set_labels
 
 from helpers import members, status, wait_condition, wait_equal, wait_members
 from plan_helpers import NO_CHANGE, run_plan
-from played_nodes import ORDERS, all_orders, play_agents, write_report
 from pool_helpers import POOL, add_candidates, pool
 
 VALUES = ("--set=agent.enabled=true", "--set=agent.allowedRanges={198.51.100.0/24}")
@@ -34,7 +34,9 @@ def group(api, operator):
     def at_rest():
         operator.settle()
         assert not play_agents(api)
-        return {one["type"]: one["status"] for one in status(api, balancer)["conditions"]}["BackupReady"] == "True"
+        return {one["type"]: one["status"] for one in status(api, balancer)["conditions"]}[
+            "BackupReady"
+        ] == "True"
 
     eventually(at_rest)
     return all_orders(api)[0]["groups"][0]["id"]
@@ -92,7 +94,12 @@ def test_drain_waits_for_the_last_connection_and_finds_the_operators_namespace(a
     assert [(one["address"], one["holders"]) for one in rows] == [(VIP, ["b"]), ("198.51.100.201", [])]
 
     (orders,) = api.items(CONFIG_MAP, chart.OPERATOR_NAMESPACE, labelSelector=ORDERS)
-    api.create({**config_map("web/copy", orders["data"]), "metadata": {"namespace": "web", "name": "copy", "labels": {ORDERS: "true"}}})
+    api.create(
+        {
+            **config_map("web/copy", orders["data"]),
+            "metadata": {"namespace": "web", "name": "copy", "labels": {ORDERS: "true"}},
+        }
+    )
     assert "pass the operator's with --namespace" in cli("status", "--namespace=default").stderr
 
 

@@ -74,7 +74,7 @@ void Addresses::set_pool(const api::LoadBalancer& balancer, Pool pool) {
   const bool members_changed = is_new || found->second.pool.members != pool.members;
   found->second.pool = std::move(pool);
   if (controller_) controller_->enqueue(key);
-  if (listener_ && members_changed) listener_(key);
+  if (members_changed) on_balancer_(key);
 }
 
 ProvidersStatus Addresses::status_of(const api::LoadBalancer& balancer, const Pool& pool) const {
@@ -100,8 +100,9 @@ void Addresses::refresh_all() {
   for (const auto& balancer : balancers_.cache().all()) {
     if (!has_floating_address(*balancer)) continue;
     refresh(balancer->key());
-    if (listener_) listener_(balancer->key());
+    on_balancer_(balancer->key());
   }
+  on_owners_();
 }
 
 void Addresses::watch_agents() {
@@ -142,7 +143,7 @@ void Addresses::node_changed(const informer::Change<api::Node>& change) {
       };
       if (!has_one(before) && !has_one(after)) continue;
       refresh(balancer->key());
-      if (listener_) listener_(balancer->key());
+      on_owners_();
     }
   }
   if (!same_addresses || before->ready != after->ready) {
@@ -162,14 +163,14 @@ void Addresses::orders_changed(const informer::Change<StoredOrders>& change) {
 void Addresses::set_orders(const std::string& key, std::shared_ptr<const Orders> orders) {
   if (cluster_.set_orders(key, std::move(orders))) return refresh_all();
   if (balancers_.cache().find(key)) wake_(key);
-  if (listener_) listener_(key);
+  on_balancer_(key);
 }
 
 void Addresses::refresh_on(const std::string& node) {
   for (const auto& [key, orders] : cluster_.orders) {
     if (orders->member(node) == nullptr) continue;
     refresh(key);
-    if (listener_) listener_(key);
+    on_balancer_(key);
   }
 }
 

@@ -42,8 +42,12 @@ class Addresses {
   /// Has the load balancer's orders and status worked out again.
   void refresh(const std::string& balancer);
   void refresh_all();
-  /// `listener` is called when the load balancer's pool, its members' reports or the allocator have changed.
-  void listen(Wake listener) { listener_ = std::move(listener); }
+  /// `on_balancer` is called when a load balancer's pool, orders or reports have changed, and `on_owners`
+  /// when a node or a load balancer has gained or lost an address.
+  void listen(Wake on_balancer, std::function<void()> on_owners) {
+    on_balancer_ = std::move(on_balancer);
+    on_owners_ = std::move(on_owners);
+  }
 
  private:
   /// What is remembered of a load balancer. A new leader starts without it.
@@ -77,7 +81,8 @@ class Addresses {
   informer::Informer<api::Node>& nodes_;
   Cluster cluster_;
   Wake wake_;
-  Wake listener_;
+  Wake on_balancer_ = [](const std::string&) {};
+  std::function<void()> on_owners_ = [] {};
   /// These are null with the agent off.
   informer::Informer<Report>* reports_ = nullptr;
   informer::Informer<pods::Pod>* agent_pods_ = nullptr;

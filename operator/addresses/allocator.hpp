@@ -23,6 +23,8 @@ struct Owner {
     Subnet,
     /// That Service's status has it.
     Service,
+    /// That Service asks for it, or has it in `externalIPs`. It is given only on request.
+    Wanted,
     /// That load balancer's status, orders or spec has it among its `vips`.
     Status,
     Orders,

@@ -1,10 +1,19 @@
 #include "operator/addresses/cluster.hpp"
 
+#include <algorithm>
+
 #include "operator/addresses/floating_status.hpp"
 #include "operator/addresses/grant.hpp"
 #include "operator/proxy/frozen.hpp"
 
 namespace lbo::addresses {
+
+NodeList LocalEndpoints::among(const NodeList& members) const {
+  NodeList nodes;
+  std::ranges::set_intersection(ready, members, std::back_inserter(nodes));
+  if (nodes.empty()) std::ranges::set_intersection(terminating, members, std::back_inserter(nodes));
+  return nodes;
+}
 
 void Cluster::index() {
   for (const auto& node : nodes.all()) note(informer::Change<api::Node>{nullptr, node});

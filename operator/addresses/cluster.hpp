@@ -37,19 +37,30 @@ struct Pool {
 /// Sorted node names.
 using NodeList = std::vector<std::string>;
 
+/// The nodes that have endpoints of a Service with `externalTrafficPolicy: Local`.
+struct LocalEndpoints {
+  NodeList ready;
+  /// kube-proxy uses these on a node that has no ready one.
+  NodeList terminating;
+
+  /// The members that may hold its address: those with a ready endpoint, or else with a terminating one.
+  [[nodiscard]] NodeList among(const NodeList& members) const;
+  friend bool operator==(const LocalEndpoints&, const LocalEndpoints&) = default;
+};
+
 /// What the Services ask of one load balancer.
 struct ServiceAddresses {
-  /// The addresses to announce. One with a list may be held only by those nodes, which have its endpoints.
-  std::map<Ip, std::shared_ptr<const NodeList>> announced;
-  /// How many of `announced` have a list.
-  std::size_t local = 0;
+  /// The addresses to announce. One with no endpoints may be held by any member.
+  std::map<Ip, std::shared_ptr<const LocalEndpoints>> announced;
   /// Services that have an address, and that wait for one.
-  std::size_t assigned = 0;
-  std::size_t pending = 0;
+  std::int64_t assigned = 0;
+  std::int64_t pending = 0;
+  /// The addresses of the former. A shared one counts once for each Service.
+  std::int64_t addresses = 0;
 };
 
 /// Whether the allocator knows the Services' addresses.
-enum class ServicesState { NotWatched, Loading, Known, Unreadable };
+enum class ServicesState { Loading, Known, Unreadable };
 
 /// All that decisions about addresses read. The operator keeps one up to date, and `plan` fills one once.
 struct Cluster {
@@ -64,7 +75,7 @@ struct Cluster {
   std::map<std::string, std::shared_ptr<const Orders>> orders;
   /// By load balancer.
   std::map<std::string, ServiceAddresses> services;
-  ServicesState services_state = ServicesState::NotWatched;
+  ServicesState services_state = ServicesState::Known;
 
   /// Tells the allocator of every node and load balancer. Call it again after changing `balancers` directly.
   void index();

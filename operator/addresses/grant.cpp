@@ -74,7 +74,7 @@ std::optional<std::string> why_taken(const std::string& key, const Ip& vip, cons
       if (has(cluster, Owner::Kind::Status, key, vip)) continue;
       return std::format("belongs to Service {}; choose another, or delete that Service", other);
     }
-    if (owner.kind == Owner::Kind::Subnet || other == first) continue;
+    if (owner.kind == Owner::Kind::Subnet || owner.kind == Owner::Kind::Wanted || other == first) continue;
     if (precedence(other, vip, cluster) < precedence(first, vip, cluster)) first = other;
   }
   if (first == key) return std::nullopt;

@@ -38,14 +38,12 @@ std::optional<net::Cidr> segment_of(const Ip& address, const std::string& interf
   return roster.bgp() || !interface.empty() ? std::nullopt : roster.subnet_of(address);
 }
 
-/// An address that only `nodes` may hold is left out if none of them is a member.
-void want_on(const NodeList* nodes, const Ip& address, Traits traits, const Roster& roster,
+/// An address with `endpoints` is left out if no member has one.
+void want_on(const LocalEndpoints* endpoints, const Ip& address, Traits traits, const Roster& roster,
              std::map<Traits, std::vector<Ip>>& wanted) {
-  if (nodes != nullptr) {
-    NodeList members;
-    std::ranges::set_intersection(*nodes, roster.names(), std::back_inserter(members));
-    if (members.empty()) return;
-    traits.nodes = std::move(members);
+  if (endpoints != nullptr) {
+    traits.nodes = endpoints->among(roster.names());
+    if (traits.nodes->empty()) return;
   }
   wanted[traits].push_back(address);
 }
@@ -72,10 +70,10 @@ void keep_services(const Orders& before, const Roster& roster, std::map<Traits, 
 
 void want_services(const api::FloatingProvider& floating, const ServiceAddresses& services,
                    const Roster& roster, std::map<Traits, std::vector<Ip>>& wanted) {
-  for (const auto& [address, nodes] : services.announced) {
+  for (const auto& [address, endpoints] : services.announced) {
     Traits traits{true, address.is_v6(), floating.active_active, floating.interface,
                   segment_of(address, floating.interface, roster)};
-    want_on(nodes.get(), address, std::move(traits), roster, wanted);
+    want_on(endpoints.get(), address, std::move(traits), roster, wanted);
   }
 }
 

@@ -207,9 +207,9 @@ void describe_services(const api::LoadBalancer& balancer, const FloatingStatus& 
   const ServiceAddresses& services = cluster.services_of(balancer.key());
   const std::vector<net::Range> ranges = service_ranges(balancer, cluster.options);
   found.floating.services = {
-      static_cast<std::int64_t>(services.assigned),
+      services.assigned,
       cluster.allocator.available(ranges, false) + cluster.allocator.available(ranges, true),
-      static_cast<std::int64_t>(services.pending)};
+      services.pending};
 }
 
 Findings examine(const api::LoadBalancer& balancer, const Pool& pool, const Cluster& cluster,

@@ -9,9 +9,11 @@
 
 #include "informer/pager.hpp"
 #include "operator/api/text.hpp"
+#include "operator/bgp/neighbor.hpp"
 #include "operator/cli/manifests.hpp"
 #include "operator/cli/output.hpp"
 #include "operator/cli/schema.hpp"
+#include "operator/proxy/naming.hpp"
 
 namespace lbo::cli {
 namespace {
@@ -42,7 +44,11 @@ std::expected<std::optional<Change>, std::string> identify(const boost::json::va
   for (const kube::Resource& resource : {api::kConfigMaps, inventory::kSecrets}) {
     if (kind == resource.kind && (ns.empty() || ns == options.own_namespace)) return Change{resource, name};
   }
-  for (const kube::Resource& resource : {api::kHostInventories, api::kNodeProfiles, api::kLoadBalancers}) {
+  if (kind == proxy::kServices.kind && api_version == proxy::kServices.api_version) {
+    return Change{proxy::kServices, std::format("{}/{}", ns.empty() ? options.context_namespace : ns, name)};
+  }
+  for (const kube::Resource& resource :
+       {api::kHostInventories, api::kNodeProfiles, api::kLoadBalancers, bgp::kNeighbors}) {
     if (kind != resource.kind) continue;
     Change change{resource, resource.namespaced
                                 ? std::format("{}/{}", ns.empty() ? options.context_namespace : ns, name)
@@ -64,7 +70,7 @@ std::expected<std::optional<Change>, std::string> identify(const boost::json::va
   // Other groups' objects are ignored, but a misspelt kind of ours must not pass for one of those.
   if (!api_version.starts_with(api::kReservedPrefix)) return std::nullopt;
   return std::unexpected(
-      std::format("kind \"{}\": must be LoadBalancer, NodeProfile or HostInventory", kind));
+      std::format("kind \"{}\": must be LoadBalancer, NodeProfile, HostInventory or BGPNeighbor", kind));
 }
 
 /// Gives the change its object, as the server would store it.
@@ -109,11 +115,32 @@ http::Task<kube::Result<bool>> stays_static(kube::Client& client, const api::Loa
   co_return !applied.contains(api::kStaticAnnotation);
 }
 
+/// A neighbor changes no node, object or address, so it is only checked.
+std::expected<void, std::string> check_neighbor(const Change& change, const boost::json::object& manifest) {
+  const auto neighbor = informer::decode_reply<bgp::Neighbor>(boost::json::serialize(manifest));
+  const auto problem =
+      unknown_field(manifest)
+          .transform([](const std::string& path) { return path + ": unknown field; see `kubectl explain`"; })
+          .or_else([&] { return neighbor ? neighbor->invalid : neighbor.error().message; });
+  if (problem) return std::unexpected(std::format("BGPNeighbor {}: {}", change.key, *problem));
+  return {};
+}
+
+std::expected<void, std::string> decode_service(Change& change, const boost::json::object& manifest) {
+  auto service = informer::decode_reply<service::Service>(boost::json::serialize(manifest));
+  if (!service) return std::unexpected(std::format("Service {}: {}", change.key, service.error().message));
+  service->ns = informer::Object::with_key(change.key).ns;
+  change.object = std::make_shared<const service::Service>(std::move(*service));
+  return {};
+}
+
 http::Task<std::expected<void, std::string>> fill(kube::Client& client, Change& change,
                                                   const boost::json::object& manifest,
                                                   const Snapshot& stored) {
   if (change.kind == api::kHostInventories) co_return decode_into(change, manifest, stored.inventories);
   if (change.kind == api::kNodeProfiles) co_return decode_into(change, manifest, stored.profiles);
+  if (change.kind == bgp::kNeighbors) co_return check_neighbor(change, manifest);
+  if (change.kind == proxy::kServices) co_return decode_service(change, manifest);
   if (change.kind != api::kLoadBalancers) {
     change.object = manifest;
     co_return std::expected<void, std::string>();
@@ -160,12 +187,12 @@ http::Task<std::expected<std::vector<Change>, std::string>> changes_of(kube::Cli
     if (!*change) continue;
     const auto filled = co_await fill(client, **change, manifest, stored);
     if (!filled) co_return std::unexpected(filled.error());
-    changes.push_back(std::move(**change));
+    if ((*change)->kind != bgp::kNeighbors) changes.push_back(std::move(**change));
   }
   for (const boost::json::object& manifest : input.deleted) {
     auto change = identify(manifest, options);
     if (!change) co_return std::unexpected(change.error());
-    if (!*change) continue;
+    if (!*change || (*change)->kind == bgp::kNeighbors) continue;
     const std::string id = nodes::source_id((*change)->kind, (*change)->key);
     if ((*change)->kind.api_version == api::kApiVersion && stored.board.find(id) == nullptr) {
       print_warning(

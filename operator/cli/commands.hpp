@@ -15,6 +15,7 @@ http::Task<int> run_explain(kube::Client& client, const Options& options);
 http::Task<int> run_status(kube::Client& client, const Options& options);
 http::Task<int> run_drain(kube::Client& client, const Options& options);
 http::Task<int> run_export(kube::Client& client, const Options& options);
+http::Task<int> run_metallb_export(kube::Client& client, const Options& options);
 http::Task<int> run_mark_node(kube::Client& client, const Options& options);
 http::Task<int> run_cleanup(kube::Client& client, const Options& options);
 

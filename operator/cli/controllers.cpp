@@ -6,6 +6,7 @@
 #include "operator/inventory/inventory_controller.hpp"
 #include "operator/loadbalancer/load_balancer_controller.hpp"
 #include "operator/profile/profile_controller.hpp"
+#include "operator/service/service_controller.hpp"
 
 namespace lbo::cli {
 namespace {
@@ -17,6 +18,7 @@ class Controllers {
         inventories_(environment, nodes_),
         profiles_(environment, nodes_),
         balancers_(environment, nodes_, options.proxy, options.floating),
+        services_(environment, balancers_.addresses()),
         ingresses_(environment, options.proxy.allowed_namespaces),
         neighbors_(environment, options.floating.agent_enabled) {}
 
@@ -31,6 +33,7 @@ class Controllers {
   http::Task<void> start() {
     co_await inventories_.start();
     profiles_.start();
+    services_.start();
     balancers_.start();
     nodes_.start();
     log::info({.reason = "Started"}, "watching " + api::counted(nodes_.informer().size(), "node"));
@@ -41,6 +44,7 @@ class Controllers {
   inventory::InventoryController inventories_;
   profile::ProfileController profiles_;
   loadbalancer::LoadBalancerController balancers_;
+  service::ServiceController services_;
   ingress::IngressController ingresses_;
   bgp::NeighborController neighbors_;
 };

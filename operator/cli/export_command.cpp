@@ -10,6 +10,7 @@
 #include "operator/cli/exported_profiles.hpp"
 #include "operator/cli/output.hpp"
 #include "operator/cli/snapshot.hpp"
+#include "operator/cli/yaml_output.hpp"
 
 namespace lbo::cli {
 namespace {
@@ -96,7 +97,7 @@ http::Task<int> run_export(kube::Client& client, const Options& options) {
   const std::vector<std::shared_ptr<const api::NodeProfile>> stored(std::from_range, snapshot.profiles.all());
   for (const ExportedProfile& profile : group_into_profiles(marks, stored, suffix)) {
     if (!profile.name.empty()) {
-      std::cout << to_yaml(profile);
+      std::cout << to_yaml(manifest_of(profile));
       continue;
     }
     print_warning(std::format(

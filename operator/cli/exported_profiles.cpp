@@ -1,7 +1,6 @@
 #include "operator/cli/exported_profiles.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <format>
 #include <functional>
@@ -53,23 +52,6 @@ std::string name_for(const Mark& mark, const std::string& suffix, const std::str
   return "";
 }
 
-/// In quotes unless YAML 1.1 takes it for text anyway. No name, key or value needs an escape.
-std::string yaml_text(std::string_view text) {
-  constexpr auto kKeywords =
-      std::to_array<std::string_view>({"y", "n", "yes", "no", "on", "off", "true", "false", "null"});
-  const bool plain = !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0 &&
-                     !std::ranges::contains(kKeywords, inventory::document::lower_case(text));
-  return plain ? std::string(text) : std::format("\"{}\"", text);
-}
-
-std::string yaml_line(const Mark& mark) {
-  if (mark.kind == Mark::Kind::Role) return "- " + yaml_text(name_part(mark.key));
-  if (mark.kind == Mark::Kind::Label) return yaml_text(mark.key) + ": " + yaml_text(mark.value);
-  return std::format("- {{key: {}, {}effect: {}}}", yaml_text(mark.key),
-                     mark.value.empty() ? "" : std::format("value: {}, ", yaml_text(mark.value)),
-                     mark.effect);
-}
-
 }  // namespace
 
 std::vector<ExportedProfile> group_into_profiles(
@@ -97,19 +79,28 @@ std::vector<ExportedProfile> group_into_profiles(
   return profiles;
 }
 
-std::string to_yaml(const ExportedProfile& profile) {
-  constexpr std::array kSections{"roles", "labels", "taints"};
-  std::string text =
-      std::format("---\napiVersion: {}\nkind: {}\nmetadata:\n  name: {}\nspec:\n  adopt: true\n",
-                  api::kApiVersion, api::kNodeProfiles.kind, yaml_text(profile.name));
-  const auto same_kind = [](const Mark& a, const Mark& b) { return a.kind == b.kind; };
-  for (const auto section : profile.marks | std::views::chunk_by(same_kind)) {
-    text += std::format("  {}:\n", kSections.at(static_cast<std::size_t>(section.front().kind)));
-    for (const Mark& mark : section) text += std::format("    {}\n", yaml_line(mark));
+boost::json::object manifest_of(const ExportedProfile& profile) {
+  boost::json::array roles;
+  boost::json::object labels;
+  boost::json::array taints;
+  for (const Mark& mark : profile.marks) {
+    if (mark.kind == Mark::Kind::Role) roles.emplace_back(name_part(mark.key));
+    if (mark.kind == Mark::Kind::Label) labels[mark.key] = mark.value;
+    if (mark.kind != Mark::Kind::Taint) continue;
+    boost::json::object taint{{"key", mark.key}, {"value", mark.value}, {"effect", mark.effect}};
+    if (mark.value.empty()) taint.erase("value");
+    taints.push_back(std::move(taint));
   }
-  text += "  nodes:\n    names:\n";
-  for (const std::string& node : profile.nodes) text += std::format("      - {}\n", yaml_text(node));
-  return text;
+  boost::json::object spec{{"adopt", true}};
+  if (!roles.empty()) spec["roles"] = std::move(roles);
+  if (!labels.empty()) spec["labels"] = std::move(labels);
+  if (!taints.empty()) spec["taints"] = std::move(taints);
+  spec["nodes"] =
+      boost::json::object{{"names", boost::json::array(profile.nodes.begin(), profile.nodes.end())}};
+  return {{"apiVersion", api::kApiVersion},
+          {"kind", api::kNodeProfiles.kind},
+          {"metadata", boost::json::object{{"name", profile.name}}},
+          {"spec", std::move(spec)}};
 }
 
 }  // namespace lbo::cli

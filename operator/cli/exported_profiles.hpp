@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <boost/json/object.hpp>
+
 #include "operator/api/node_profile.hpp"
 
 namespace lbo::cli {
@@ -41,7 +43,6 @@ struct ExportedProfile {
     const NodesByMark& marks, std::span<const std::shared_ptr<const api::NodeProfile>> stored,
     const std::string& suffix);
 
-/// One YAML document, with the `---` before it.
-[[nodiscard]] std::string to_yaml(const ExportedProfile& profile);
+[[nodiscard]] boost::json::object manifest_of(const ExportedProfile& profile);
 
 }  // namespace lbo::cli

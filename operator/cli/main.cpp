@@ -55,7 +55,7 @@ int run_command(Options options) {
     case Command::Drain:
       return loop.finish(run_drain(client, options));
     case Command::Export:
-      return loop.finish(run_export(client, options));
+      return loop.finish((options.from_metallb ? run_metallb_export : run_export)(client, options));
     case Command::MarkNode:
       return loop.finish(run_mark_node(client, options));
     case Command::Cleanup:

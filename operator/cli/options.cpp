@@ -193,6 +193,9 @@ void add_commands(CLI::App& app, Options& options) {
       ->expected(1)
       ->type_name("SELECTOR");
 
+  add_choice(exported, "--from", options.from_metallb, {{"nodes", false}, {"metallb", true}},
+             "With metallb: print LoadBalancers and BGPNeighbors for MetalLB's objects");
+
   CLI::App& explain =
       add(Command::Explain, "explain",
           "Say which source owns each label and taint of a node, and which addresses it may hold");

@@ -65,6 +65,7 @@ struct Options {
   bool recursive = false;
   bool prune = false;
   kube::Selector selector;
+  bool from_metallb = false;
   bool json = false;
   std::vector<std::string> roles;
   std::vector<api::Taint> taints;

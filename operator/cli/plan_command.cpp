@@ -76,6 +76,17 @@ void print_plan_json(const Forecast& forecast) {
                                             {"add", boost::json::array(added.begin(), added.end())},
                                             {"remove", boost::json::array(removed.begin(), removed.end())}});
   }
+  for (const forecast::ServiceForecast& one : forecast.services) {
+    const auto list = [](const std::vector<std::string>& texts) {
+      return boost::json::array(texts.begin(), texts.end());
+    };
+    addresses.push_back(boost::json::object{{"loadBalancer", one.balancer},
+                                            {"service", one.service},
+                                            {"add", list(one.added)},
+                                            {"remove", list(one.removed)},
+                                            {"serve", list(one.served)},
+                                            {"stopServing", list(one.unserved)}});
+  }
   boost::json::array frozen;
   for (const auto& [source, why] : forecast.frozen) {
     frozen.push_back(
@@ -144,6 +155,14 @@ Table address_table(const Forecast& forecast) {
     for (const std::string& address : removed)
       rows.push_back({address, "removed", "LoadBalancer " + balancer});
   }
+  for (const forecast::ServiceForecast& one : forecast.services) {
+    for (const auto& [change, addresses] :
+         {std::pair("added", &one.added), std::pair("removed", &one.removed),
+          std::pair("served", &one.served), std::pair("no longer served", &one.unserved)}) {
+      for (const std::string& address : *addresses)
+        rows.push_back({address, change, "Service " + one.service});
+    }
+  }
   return rows;
 }
 
@@ -170,9 +189,10 @@ void print_plan_tables(const Forecast& forecast) {
     print_table(table);
   }
   for (const auto& [source, why] : forecast.frozen) {
-    print_line(std::format("{} would be {} ({}): {}", nodes::source_title(source),
-                           why.reason.starts_with("Address") ? "refused an address" : "frozen", why.reason,
-                           why.message));
+    print_line(std::format(
+        "{} would be {} ({}): {}", nodes::source_title(source),
+        why.reason.starts_with("Address") || source.starts_with("Service/") ? "refused an address" : "frozen",
+        why.reason, why.message));
   }
 }
 

@@ -9,6 +9,7 @@
 #include "operator/api/host_inventory.hpp"
 #include "operator/api/load_balancer.hpp"
 #include "operator/api/node_profile.hpp"
+#include "operator/service/service.hpp"
 
 namespace lbo::forecast {
 
@@ -21,7 +22,8 @@ struct Change {
   std::string key;
   /// A ConfigMap or a Secret stays a manifest.
   std::variant<Deletion, std::shared_ptr<const api::HostInventory>, std::shared_ptr<const api::NodeProfile>,
-               std::shared_ptr<const api::LoadBalancer>, boost::json::object>
+               std::shared_ptr<const api::LoadBalancer>, std::shared_ptr<const service::Service>,
+               boost::json::object>
       object;
 };
 

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "operator/addresses/grant.hpp"
+#include "operator/proxy/naming.hpp"
 
 namespace lbo::forecast {
 namespace {
@@ -39,13 +40,14 @@ std::vector<std::string> due_inventories(const Snapshot& snapshot, std::span<con
   return due;
 }
 
-void carry_out(const Change& change, Snapshot& snapshot) {
+void carry_out(const Change& change, Snapshot& snapshot, ServicePlanner& services) {
+  if (change.kind == proxy::kServices) return services.apply(change);
   if (change.kind.api_version != api::kApiVersion) return;
   std::visit(
       [&]<class T>(const T& object) {
         if constexpr (std::is_same_v<T, Change::Deletion>) {
           snapshot.remove(change.kind, change.key);
-        } else if constexpr (!std::is_same_v<T, boost::json::object>) {
+        } else if constexpr (requires { snapshot.put(object); }) {
           snapshot.put(object);
         }
       },
@@ -55,7 +57,8 @@ void carry_out(const Change& change, Snapshot& snapshot) {
 /// The operator acts on each object before kubectl has sent the next, so the first pool chooses first.
 http::Task<std::expected<EditsByNode, std::string>> apply_in_order(kube::Client& client,
                                                                    const std::vector<Change>& changes,
-                                                                   Snapshot& snapshot) {
+                                                                   Snapshot& snapshot,
+                                                                   ServicePlanner& services) {
   const inventory::Overrides overrides = overrides_among(changes);
   EditsByNode edits;
   for (std::span remaining(changes);; remaining = remaining.subspan(1)) {
@@ -65,9 +68,10 @@ http::Task<std::expected<EditsByNode, std::string>> apply_in_order(kube::Client&
       if (!loaded) co_return std::unexpected(loaded.error());
     }
     settle_addresses(snapshot);
+    if (remaining.empty() || remaining.front().kind != proxy::kServices) services.settle();
     snapshot.run(edits);
     if (remaining.empty()) co_return edits;
-    carry_out(remaining.front(), snapshot);
+    carry_out(remaining.front(), snapshot, services);
   }
 }
 
@@ -165,7 +169,10 @@ http::Task<std::expected<Forecast, std::string>> play(kube::Client& client,
     const auto listed = co_await objects.list();
     if (!listed) co_return std::unexpected(listed.error().message);
   }
-  auto edits = co_await apply_in_order(client, changes, snapshot);
+  ServicePlanner services(snapshot);
+  if (const auto listed = co_await services.list(client, changes); !listed)
+    co_return std::unexpected(listed.error().message);
+  auto edits = co_await apply_in_order(client, changes, snapshot, services);
   if (!edits) co_return std::unexpected(edits.error());
 
   snapshot.replace_retyped_pods();
@@ -177,14 +184,16 @@ http::Task<std::expected<Forecast, std::string>> play(kube::Client& client,
 
   auto changed_nodes = co_await forecast_nodes(client, *edits);
   if (!changed_nodes) co_return std::unexpected(changed_nodes.error());
-  Forecast result{std::move(*changed_nodes), std::move(objects.changes),
-                  forecast_addresses(stored, snapshot)};
+  Forecast result{std::move(*changed_nodes), std::move(objects.changes), forecast_addresses(stored, snapshot),
+                  services.forecasts()};
   for (const nodes::Source* source : snapshot.all_sources()) {
     if (source->frozen()) result.frozen.push_back({source->id(), *source->frozen()});
   }
   for (auto& [key, why] : objects.blocked)
     result.frozen.push_back({nodes::source_id(api::kLoadBalancers, key), std::move(why)});
   add_balancers_findings(snapshot, result);
+  for (auto& [key, why] : services.refusals())
+    result.frozen.push_back({nodes::source_id(proxy::kServices, key), std::move(why)});
   for (const auto& source : std::views::values(snapshot.inventory_sources)) {
     if (auto counts = source->host_counts(); counts && counts->problems.count > 0) {
       result.skipped.push_back({source->id(), std::move(counts->problems)});

@@ -7,6 +7,7 @@
 #include "operator/forecast/change.hpp"
 #include "operator/forecast/evictions.hpp"
 #include "operator/forecast/object_forecast.hpp"
+#include "operator/forecast/service_forecast.hpp"
 #include "operator/forecast/snapshot.hpp"
 
 namespace lbo::forecast {
@@ -40,12 +41,13 @@ struct Forecast {
   std::vector<NodeForecast> nodes;
   std::vector<ObjectForecast> objects;
   std::vector<AddressForecast> addresses;
+  std::vector<ServiceForecast> services;
   std::vector<FrozenSource> frozen;
   std::vector<SkippedEntries> skipped;
   std::vector<LeavingNode> leaving;
 
   [[nodiscard]] bool has_changes() const {
-    return !nodes.empty() || !objects.empty() || !addresses.empty() || !leaving.empty();
+    return !nodes.empty() || !objects.empty() || !addresses.empty() || !services.empty() || !leaving.empty();
   }
   /// Skipped entries do not count: an inventory may have some for good.
   [[nodiscard]] bool differs() const { return has_changes() || !frozen.empty(); }

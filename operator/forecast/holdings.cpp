@@ -9,36 +9,10 @@
 #include "operator/addresses/floating_status.hpp"
 #include "operator/api/text.hpp"
 #include "operator/proxy/naming.hpp"
+#include "operator/service/service.hpp"
 
 namespace lbo::forecast {
 namespace {
-
-/// A Service, and the addresses in its status.
-struct AddressedService : informer::Object {
-  std::vector<net::Ip> addresses;
-
-  static AddressedService decode(kube::JsonValue json) {
-    AddressedService service;
-    json.fields([&](std::string_view section, kube::JsonValue content) {
-      content.fields([&](std::string_view field, kube::JsonValue value) {
-        if (section == "metadata") service.read_identity(field, value);
-        if (section == "status" && field == "loadBalancer") service.read_ingress(value);
-      });
-    });
-    return service;
-  }
-
-  void read_ingress(kube::JsonValue status) {
-    status.fields([&](std::string_view /*ingress*/, kube::JsonValue entries) {
-      entries.items([&](kube::JsonValue entry) {
-        entry.fields([&](std::string_view field, kube::JsonValue value) {
-          if (field != "ip") return;
-          if (const auto ip = net::Ip::parse(value.text())) addresses.push_back(*ip);
-        });
-      });
-    });
-  }
-};
 
 /// Calls `take` with each object. `take` outlives the task.
 template <class T>
@@ -138,7 +112,7 @@ using AddressRows = std::map<net::Ip, AddressHolding>;
 using ServiceRanges = std::vector<std::pair<net::Range, std::string>>;
 
 /// An address is in no orders while its Service has no local endpoint, or if something else announces it.
-void add_service(const AddressedService& service, const ServiceRanges& ranges, AddressRows& rows) {
+void add_service(const service::Service& service, const ServiceRanges& ranges, AddressRows& rows) {
   for (const net::Ip& address : service.addresses) {
     const auto range =
         std::ranges::find_if(ranges, [&](const auto& one) { return one.first.contains(address); });
@@ -205,7 +179,7 @@ http::Task<kube::Result<Holdings>> read_holdings(kube::Client& client, std::stri
   }
   if (!ranges.empty()) {
     const auto take = [&](const auto& service) { add_service(*service, ranges, rows); };
-    const auto read = co_await for_each_listed<AddressedService>(client, {proxy::kServices}, "", take);
+    const auto read = co_await for_each_listed<service::Service>(client, {proxy::kServices}, "", take);
     if (!read) co_return std::unexpected(read.error());
   }
   holdings.addresses.assign_range(rows | std::views::values | std::views::as_rvalue);

@@ -130,6 +130,16 @@ std::expected<Range, std::string> Range::parse(std::string_view text) {
       "must be a range such as 192.0.2.32/27 or 192.0.2.100-192.0.2.120, with the lower address first");
 }
 
+std::vector<Cidr> Range::as_cidrs() const {
+  std::vector<Cidr> cidrs;
+  while (cidrs.empty() || cidrs.back().last() < last) {
+    Cidr widest{cidrs.empty() ? first : cidrs.back().last().next(), 0};
+    while (widest.first() != widest.address || widest.last() > last) ++widest.prefix;
+    cidrs.push_back(widest);
+  }
+  return cidrs;
+}
+
 std::string Range::to_string() const {
   return first == last ? first.to_string() : first.to_string() + "-" + last.to_string();
 }

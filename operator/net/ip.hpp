@@ -73,6 +73,8 @@ struct Range {
   static std::expected<Range, std::string> parse(std::string_view text);
 
   [[nodiscard]] bool contains(const Ip& ip) const { return first <= ip && ip <= last; }
+  /// The fewest that cover it exactly.
+  [[nodiscard]] std::vector<Cidr> as_cidrs() const;
   [[nodiscard]] std::string to_string() const;
 
   friend auto operator<=>(const Range&, const Range&) = default;

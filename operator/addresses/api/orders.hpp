@@ -21,7 +21,7 @@ using net::Mac;
 /// The label on those ConfigMaps. Its value is the load balancer's mark.
 inline constexpr std::string_view kOrdersLabel = "loadbalance.caicloud.io/agent-orders";
 /// A ConfigMap holds 1 MiB, and this many IPv6 addresses fit however they are scattered.
-inline constexpr std::size_t kMostAddresses = 20'000;
+inline constexpr std::int64_t kMostAddresses = 20'000;
 
 /// A peer's state. `Released` is a former candidate, which may still carry connections.
 enum class PeerState { Joining, Serving, Leaving, Released };

@@ -29,7 +29,7 @@ endif
 
 .NOTPARALLEL:
 .PHONY: tools build program demo test unit-test integration-test hosts-test lint format image-test promtool-test \
-        keepalived-test bgp-test node-tools node-test unit-programs bench bench-floating bench-bgp soak soak-traffic fuzz \
+        keepalived-test bgp-test node-tools node-test unit-programs bench bench-floating bench-services bench-bgp soak soak-traffic fuzz \
         install package clean help
 
 build: program ## Build build/lb-operator. PRESET=release|sanitize|dev
@@ -79,10 +79,13 @@ bench: build $(TEST_TOOLS) ## Measure everything. With ARGS, only the operator, 
 	$(CMAKE) --build --preset $(PRESET) -j $(JOBS) --target micro_benchmarks
 	build/$(PRESET)/tests/bench/micro_benchmarks
 	$(PYTHON) -m hack.bench $(ARGS)
-	$(if $(ARGS),,$(MAKE) bench-floating bench-bgp)
+	$(if $(ARGS),,$(MAKE) bench-floating bench-services bench-bgp)
 
 bench-floating: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(KEEPALIVED) ## Measure the agent beside keepalived. ARGS go to the benchmark
 	$(PYTHON) -m hack.bench.floating $(ARGS)
+
+bench-services: build $(TEST_TOOLS) $(NETWORK_TOOLS) ## Measure 1, 1,000 and 10,000 Services. ARGS go to the benchmark
+	$(PYTHON) -m hack.bench.services $(ARGS)
 
 bench-bgp: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) ## Measure BGP, and ActiveActive on one segment. ARGS go to the benchmark
 	$(PYTHON) -m hack.bench.bgp $(ARGS)

@@ -2,24 +2,21 @@
 
 import argparse
 import contextlib
-import socket
-import statistics
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from ipaddress import ip_address
 
 from hack import procfs
-from hack.cluster import Operator, chart, eventually, run_cli
+from hack.cluster import eventually, run_cli
 from hack.cluster.kinds import DAEMON_SET, LOAD_BALANCER, SERVICE
 from hack.hosts import Load, Network, Site, control_plane, fetch, sandbox
 from hack.hosts.floating import Connections
-from hack.hosts.spread import PATIENCE, REF, VALUES, RoutedSpread, Spread
+from hack.hosts.spread import PATIENCE, REF, VALUES, RoutedSpread, Spread, download
 
 from .report import hardware
+from .targets import Row, Samples, Table
 
 _BGP, _SEGMENT = "BGP with BFD", "ActiveActive on one segment"
 _MEMBERS = ("a", "b", "c", "d")
@@ -30,17 +27,6 @@ _DOWNLOADS, _DOWNLOAD_SECONDS = 40, 3
 _SHAPE = "qdisc add dev eth0 root tbf rate 100mbit burst 128kb latency 50ms\n"
 _ADDRESSES = 1000
 _SERVICE_RANGE = "198.19.128.0/20"
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    limit: float
-    unit: str = ""
-    at_least: bool = False
-
-
-Samples = Iterator[tuple[Row, float]]
 
 
 def _broken(what: str) -> Row:
@@ -107,19 +93,10 @@ def evenness(spread: Spread) -> Samples:
     )
 
 
-def _download(address: str, until: float) -> int:
-    size, block = 0, bytearray(1 << 18)
-    with socket.create_connection((address, 80), 10) as connection:
-        connection.sendall(b"GET /bulk HTTP/1.1\r\n\r\n")
-        while time.monotonic() < until:
-            size += connection.recv_into(block)
-    return size
-
-
 def _downloaded(address: str) -> int:
     until = time.monotonic() + _DOWNLOAD_SECONDS
     with ThreadPoolExecutor(_DOWNLOADS) as threads:
-        return sum(threads.map(lambda _: _download(address, until), range(_DOWNLOADS)))
+        return sum(threads.map(lambda _: download(address, until), range(_DOWNLOADS)))
 
 
 def bulk(spread: Spread) -> Samples:
@@ -185,33 +162,8 @@ def _stage(network: Network, mode: str) -> Iterator[Spread]:
         if isinstance(spread, RoutedSpread):
             spread.add_neighbor()
         spread.add_nodes(*_MEMBERS, _SPARE)
-        kubeconfig = cluster.write_kubeconfig(cluster.api.token_for(chart.OPERATOR_ACCOUNT))
-        operator = Operator(
-            cluster.api, kubeconfig, cluster.folder / "operator.log", site.install_chart(*VALUES)
-        )
-        operator.start()
-        stack.callback(operator.close)
+        stack.callback(site.start_operator(*VALUES).close)
         yield spread
-
-
-def _cell(row: Row, values: list[float]) -> str:
-    if not values:
-        return ""
-    spread = f" ({min(values):.3g} to {max(values):.3g})" if min(values) != max(values) else ""
-    return f"{statistics.median(values):.3g} {row.unit}".strip() + spread
-
-
-def _line(row: Row, by_mode: dict[str, list[float]]) -> str:
-    values = [value for some in by_mode.values() for value in some]
-    met = min(values) >= row.limit if row.at_least else max(values) <= row.limit
-    target = f"{'≥' if row.at_least else '≤'} {row.limit:g} {row.unit}".strip()
-    cells = [
-        row.name,
-        *(_cell(row, by_mode[mode]) for mode in (_BGP, _SEGMENT)),
-        target,
-        "yes" if met else "**no**",
-    ]
-    return f"| {' | '.join(cells)} |"
 
 
 def main() -> int:
@@ -230,7 +182,7 @@ def main() -> int:
         parser.error(str(error))
 
     scenarios = [*(one for one in _REPEATED.items() for _ in range(arguments.rounds)), *_ONCE.items()]
-    results: dict[Row, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    table = Table("Four members", [_BGP, _SEGMENT])
     network, began = Network(), time.monotonic()
     try:
         for mode in [modes[arguments.mode]] if arguments.mode else modes.values():
@@ -238,14 +190,12 @@ def main() -> int:
                 for name, scenario in scenarios:
                     if name not in (arguments.only or names):
                         continue
-                    for row, value in scenario(spread):
-                        results[row][mode].append(value)
+                    table.add(mode, scenario(spread))
                     print(f"[{time.monotonic() - began:3.0f}s] {mode}: {name}", file=sys.stderr, flush=True)
     finally:
-        print(f"| Four members | {_BGP} | {_SEGMENT} | Target | Met |\n|{' --- |' * 5}")
-        print(*(_line(row, by_mode) for row, by_mode in results.items()), sep="\n", end="\n\n")
+        print(table, end="\n\n")
     print(
-        f"A figure with a range is the median of {arguments.rounds} rounds, each of which must meet the target. "
+        f"A figure with a range is the median of {arguments.rounds} rounds, and each must meet the target. "
         f"Half of the connections are IPv6. {run_cli('--version').stdout.strip()} on {hardware()}."
     )
     return 0

@@ -8,33 +8,18 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 
 from hack.cluster import Process, run_cli
-from hack.hosts import Load, sandbox, vip
-from hack.hosts.floating import Connections, wait_holder
-from hack.procfs import MIB, cpu_seconds, resident
+from hack.hosts import Load, sandbox
+from hack.hosts.floating import Connections
 
-from .floating_rig import ADDRESSES, DEFAULT, OURS, REF, REQUESTS_A_SECOND, TUNED, Rig, rig
+from . import floating_scale
+from .floating_rig import ADDRESSES, DEFAULT, OURS, REQUESTS_A_SECOND, TUNED, Rig, Row, Samples, rig
 from .report import hardware
 
 _WITHIN_OF_TUNED = 1.1
 _HEAL_WATCH = 3.0
-_IDLE_WATCH = 10.0
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    unit: str
-    at_most: float | None = None
-    # Ours must also be within a factor of tuned keepalived.
-    against_tuned: bool = False
-
-
-# A value for each contender.
-Samples = Iterator[tuple[Row, Mapping[str, float]]]
 
 
 def _gaps(loads: Mapping[str, Load]) -> dict[str, float]:
@@ -126,30 +111,6 @@ def host_dies_without_api(stage: Rig) -> Samples:
     stage.site.start_apiserver()
 
 
-def footprint(stage: Rig) -> Samples:
-    """The agent holds 10 addresses, and each keepalived one. keepalived's check scripts are not counted."""
-    holder = stage.line_up().name
-    (other,) = (stage.site.container(name, "agent") for name in stage.site.hosts if name != holder)
-    vips = [vip(number) for number in range(10)]
-    other.crash()
-    stage.hold(*vips)
-    for address in vips:
-        wait_holder(stage.site.api, REF, address)
-    pids = {contender: by_host[holder].pids() for contender, by_host in stage.keepaliveds.items()}
-    pids[OURS] = [stage.site.container(holder, "agent").run.pid]
-    before = {contender: sum(map(cpu_seconds, own)) for contender, own in pids.items()}
-    time.sleep(_IDLE_WATCH)
-    used = {contender: sum(map(cpu_seconds, own)) - before[contender] for contender, own in pids.items()}
-    what = "Holding 10 addresses (keepalived 1)"
-    yield (
-        Row(f"{what}: memory", "MiB", 20),
-        {name: sum(map(resident, own)) / MIB for name, own in pids.items()},
-    )
-    yield Row(f"{what}: CPU", "% of a core", 1), {name: 100 * cpu / _IDLE_WATCH for name, cpu in used.items()}
-    stage.hold(ADDRESSES[OURS])
-    other.revive()
-
-
 def false_takeovers(stage: Rig, minutes: float) -> Samples:
     def takeovers() -> dict[str, int]:
         counts = {
@@ -177,16 +138,19 @@ def false_takeovers(stage: Rig, minutes: float) -> Samples:
 
 # The API server's outage comes last, since everything that watches it backs off afterwards.
 _REPEATED: dict[str, Callable[[Rig], Samples]] = {
+    "many": floating_scale.many_addresses,
+    "throughput": floating_scale.throughput,
     "host-dies": host_dies,
     "proxy-dies": proxy_dies,
     "agent-killed": agent_killed,
     "planned-move": planned_move,
     "no-api": host_dies_without_api,
 }
-_USUAL = ["footprint", *_REPEATED]
 
 
 def _cell(row: Row, values: list[float]) -> str:
+    if not values:
+        return ""
     digits = 0 if row.unit in ("", "ms") else 2
     spread = f" ({min(values):,.{digits}f}-{max(values):,.{digits}f})" if len(set(values)) > 1 else ""
     return f"{statistics.median(values):,.{digits}f} {row.unit}".strip() + spread
@@ -194,6 +158,11 @@ def _cell(row: Row, values: list[float]) -> str:
 
 def _line(row: Row, values: Mapping[str, list[float]]) -> str:
     target = met = ""
+    if row.at_least is not None:
+        target, met = (
+            f"≥ {row.at_least:g} {row.unit}",
+            "yes" if min(values[OURS]) >= row.at_least else "**no**",
+        )
     if row.at_most is not None:
         target = f"≤ {row.at_most:,g} {row.unit}".strip()
         reached = max(values[OURS]) <= row.at_most
@@ -206,7 +175,7 @@ def _line(row: Row, values: Mapping[str, list[float]]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m hack.bench.floating", description=__doc__)
-    names = [*_USUAL, "false-takeovers"]
+    names = [*_REPEATED, "false-takeovers"]
     parser.add_argument(
         "only", nargs="*", metavar="NAME", help=f"{', '.join(names)}; by default all but the last"
     )
@@ -222,7 +191,6 @@ def main() -> int:
 
     scenarios: list[tuple[str, Callable[[Rig], Samples]]] = [
         ("false-takeovers", lambda stage: false_takeovers(stage, arguments.minutes)),
-        ("footprint", footprint),
         *(one for one in _REPEATED.items() for _ in range(arguments.rounds)),
     ]
     results: dict[Row, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -230,7 +198,7 @@ def main() -> int:
     try:
         with rig() as stage:
             for name, scenario in scenarios:
-                if name not in (arguments.only or _USUAL):
+                if name not in (arguments.only or _REPEATED):
                     continue
                 for row, sample in scenario(stage):
                     for contender, value in sample.items():

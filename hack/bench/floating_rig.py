@@ -2,14 +2,16 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from hack.cluster import Operator, chart, eventually
+from hack.cluster import eventually
 from hack.cluster.objects import load_balancer
 from hack.hosts import Host, Load, Network, Site, control_plane, fetch, vip
-from hack.hosts.floating import AGENT_VALUES, answering, wait_peers
+from hack.hosts.floating import answering, wait_peers
 from hack.hosts.keepalived import Keepalived
+
+from .many_addresses import VALUES, route_to_segment
 
 REF = "web/public"
 OURS, DEFAULT, TUNED = "Ours, by default", "keepalived by default", "keepalived at 100 ms"
@@ -18,6 +20,20 @@ REQUESTS_A_SECOND = 100
 # The time between adverts.
 _INTERVALS = {DEFAULT: 1.0, TUNED: 0.1}
 _LONGEST_RECOVERY = 60
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    unit: str
+    at_most: float | None = None
+    # Ours must also be within a factor of tuned keepalived.
+    against_tuned: bool = False
+    at_least: float | None = None
+
+
+# A value for each contender.
+Samples = Iterator[tuple[Row, Mapping[str, float]]]
 
 
 @dataclass
@@ -89,15 +105,12 @@ def _wait_served_by(host: Host, load: Load, contender: str) -> None:
 def rig() -> Iterator[Rig]:
     """Enter the sandbox first."""
     network = Network()
+    route_to_segment(network)
     with control_plane(audit=False) as cluster, contextlib.ExitStack() as stack:
         made = Rig(stack.enter_context(contextlib.closing(Site(network, cluster, cluster.folder))))
         hosts = [made.site.add_node(name) for name in ("edge-1", "edge-2")]
         made.site.route(REF)
-        kubeconfig = cluster.write_kubeconfig(cluster.api.token_for(chart.OPERATOR_ACCOUNT))
-        flags = made.site.install_chart(*AGENT_VALUES)
-        operator = Operator(cluster.api, kubeconfig, cluster.folder / "operator.log", flags)
-        operator.start()
-        stack.callback(operator.close)
+        stack.callback(made.site.start_operator(*VALUES).close)
         made.hold(ADDRESSES[OURS])
         for contender, interval in _INTERVALS.items():
             vrids = {ADDRESSES[contender]: int(ADDRESSES[contender].rpartition(".")[2])}

@@ -1,18 +1,23 @@
 """The part of `make demo` that sends real requests. hack.demo runs it in the sandbox."""
 
 import contextlib
+import json
 import sys
 import time
 
-from hack.cluster import Operator, chart, eventually
+from hack.cluster import eventually
+from hack.cluster.services import wait_addresses
 from hack.demo import heading, kubectl, say, table
 
 from . import sandbox
 from .floating import AGENT_VALUES, wait_holder, wait_peers
+from .kube_proxy import translate
 from .load import Load, fetch
 from .network import Network, vip
 from .pool import EDGE, PATIENCE, Pool
 from .site import NAMESPACE, Site, control_plane
+
+_SERVICE_RANGE = "198.51.100.224/28"
 
 
 def _show(pool: Pool) -> None:
@@ -52,7 +57,31 @@ def _pull_cable(site: Site, pool: Pool) -> None:
     say(f"  {successor} took over. The longest time with no answer was {1000 * load.longest_gap:.0f} ms")
 
 
-def main() -> None:
+def _serve_service(site: Site) -> None:
+    heading("A Service of type LoadBalancer gets an address. One DNAT rule stands in for kube-proxy")
+    for host in site.hosts.values():
+        host.heal()
+        translate(host, [_SERVICE_RANGE], {5432: 80})
+    patch = {
+        "spec": {"providers": {"floating": {"services": {"addresses": [_SERVICE_RANGE], "default": True}}}}
+    }
+    kubectl(site.cluster, "-n", NAMESPACE, "patch", "lb", "public", "--type=merge", "-p", json.dumps(patch))
+    kubectl(site.cluster, "-n", NAMESPACE, "create", "service", "loadbalancer", "db", "--tcp=5432")
+    (address,) = wait_addresses(site.api, f"{NAMESPACE}/db")
+    eventually(lambda: fetch(address, port=5432, timeout=1)[0] == 200, f"{address} to answer", PATIENCE)
+    kubectl(site.cluster, "-n", NAMESPACE, "get", "service", "db")
+    say(f"  {address}:5432 answers")
+
+
+def _show_faults(pool: Pool) -> None:
+    for condition in pool.status().get("conditions", []):
+        if condition["status"] != "True":
+            say(
+                f"  {condition['type']} is {condition['status']} ({condition['reason']}): {condition['message']}"
+            )
+
+
+def main() -> int:
     heading("Starting three hosts in network namespaces, and a pool of two real Traefik proxies on them")
     network = Network()
     with (
@@ -61,21 +90,24 @@ def main() -> None:
     ):
         for number in (1, 2, 3):
             site.add_node(f"edge-{number}", EDGE)
-        flags = site.install_chart(*AGENT_VALUES)
-        kubeconfig = cluster.write_kubeconfig(cluster.api.token_for(chart.OPERATOR_ACCOUNT))
-        log = cluster.folder / "operator.log"
-        with contextlib.closing(Operator(cluster.api, kubeconfig, log, flags)) as operator:
-            operator.start()
+        with contextlib.closing(site.start_operator(*AGENT_VALUES)):
             pool = Pool(site, {"drainFor": "6s"}, replicas=2)
-            pool.wait_serving("edge-1", "edge-2")
-            _show(pool)
-            _drain(site, pool)
-            _pull_cable(site, pool)
+            try:
+                pool.wait_serving("edge-1", "edge-2")
+                _show(pool)
+                _drain(site, pool)
+                _pull_cable(site, pool)
+                _serve_service(site)
+            except AssertionError as error:
+                heading(f"The demo failed: {error}")
+                _show_faults(pool)
+                return 1
+    return 0
 
 
 if __name__ == "__main__":
     sandbox.enter()
     try:
-        main()
+        sys.exit(main())
     except KeyboardInterrupt:
         sys.exit(130)

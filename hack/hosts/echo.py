@@ -6,9 +6,11 @@ import selectors
 import socket
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
+
+from hack.cluster import eventually
 
 from .floating import received
 from .load import require_test_address
@@ -118,6 +120,15 @@ def ask_once(
 ) -> Reply:
     with connect(address, port, kind, timeout) as client:
         return ask(client)
+
+
+def wait_answer(address: str, accepts: Callable[[Reply], bool] = lambda _: True, port: int = 80) -> Reply:
+    def answer() -> Reply | None:
+        with contextlib.suppress(OSError):
+            return reply if accepts(reply := ask_once(address, port, timeout=0.5)) else None
+        return None
+
+    return eventually(answer, f"the expected answer at {address}")
 
 
 class Uploads:

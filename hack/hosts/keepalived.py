@@ -17,6 +17,7 @@ class Keepalived:
     """Unicast VRRPv3 for each address, with the router ID that the agent would use. It starts as a backup.
 
     `settings` go into each instance. With `check_proxy`, it holds nothing while port 80 is closed.
+    The addresses in `followers` move with the first instance.
     """
 
     def __init__(
@@ -27,8 +28,9 @@ class Keepalived:
         folder: Path,
         settings: Sequence[str] = (),
         check_proxy: bool = False,
+        followers: Sequence[str] = (),
     ):
-        self._host, self._folder, self._addresses = host, folder, list(vrids)
+        self._host, self._folder, self._addresses = host, folder, [*vrids, *followers]
         folder.mkdir(parents=True, exist_ok=True)
         lines = ["global_defs {", "vrrp_version 3", "script_user root", "}"]
         if check_proxy:
@@ -40,6 +42,8 @@ class Keepalived:
             own, *others = (one.ip6 if ":" in address else one.ip for one in (host, *peers))
             lines += [f"vrrp_instance address{number} {{", "interface eth0", f"virtual_router_id {vrid}"]
             lines += [*settings, f"unicast_src_ip {own}", "unicast_peer {", *others, "}"]
+            if followers and number == 0:
+                lines += ["virtual_ipaddress_excluded {", *followers, "}"]
             lines += ["virtual_ipaddress {", address, "}", "}"]
         (folder / "keepalived.conf").write_text("\n".join(lines) + "\n")
         self.process = self._run()
@@ -47,8 +51,7 @@ class Keepalived:
     def restart(self) -> None:
         """Also removes the addresses that a killed one left behind."""
         self.close()
-        for address in self._addresses:
-            self._host.run("ip", "address", "flush", "dev", "eth0", "to", address)
+        self._host.configure(*(f"address flush dev eth0 to {address}" for address in self._addresses))
         self.process = self._run()
 
     def pids(self) -> list[int]:

@@ -164,7 +164,9 @@ class Network(Namespace):
     def remove_hosts(self) -> None:
         """Also forgets what was learnt of them, so that the next ones start afresh."""
         for host in self.hosts.values():
-            host.configure("link delete eth0")
+            # A cable goes by itself, and at any moment, once a rack's switch has been closed.
+            with contextlib.suppress(RuntimeError):
+                host.configure("link delete eth0")
             host.close()
         self.hosts.clear()
         self.configure(f"neighbour flush dev {BRIDGE}", "route flush root 203.0.113.0/24")

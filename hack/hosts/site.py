@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from hack.cluster import ControlPlane, chart, eventually
+from hack.cluster import ControlPlane, Operator, chart, eventually
 from hack.cluster.api import ref_of
 from hack.cluster.kinds import POD
 from hack.cluster.objects import edit_taints, node, now, set_ready
@@ -88,6 +88,15 @@ class Site:
             if manifest["kind"] == "DaemonSet":
                 self.api.apply(manifest)
         return chart.operator_flags(*flags)
+
+    def start_operator(self, *flags: str) -> Operator:
+        """`install_chart`, and the operator as the chart would run it. The caller closes it."""
+        kubeconfig = self.cluster.write_kubeconfig(self.api.token_for(chart.OPERATOR_ACCOUNT))
+        operator = Operator(
+            self.api, kubeconfig, self.cluster.folder / "operator.log", self.install_chart(*flags)
+        )
+        operator.start()
+        return operator
 
     def container(self, host: str, name: str = "traefik") -> Container:
         """Waits until a container of this name runs on the host. Of several, it gives the newest."""

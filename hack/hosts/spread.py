@@ -58,7 +58,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
 
 class HostServer(http.server.ThreadingHTTPServer):
-    """On a host's port 80. It answers with what was posted and the host's name, or /bulk with 1 GiB.
+    """On a port of a host. It answers with what was posted and the host's name, or /bulk with 1 GiB.
 
     It closes no connection.
     """
@@ -66,9 +66,9 @@ class HostServer(http.server.ThreadingHTTPServer):
     address_family = socket.AF_INET6
     request_queue_size = 256
 
-    def __init__(self, host: Host):
+    def __init__(self, host: Host, port: int = 80):
         with host.entered():
-            super().__init__(("::", 80), _Handler)
+            super().__init__(("::", port), _Handler)
         self.server_name = host.name
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -79,6 +79,17 @@ class HostServer(http.server.ThreadingHTTPServer):
     def close(self) -> None:
         self.shutdown()
         self.server_close()
+
+
+def download(address: str, until: float, port: int = 80) -> int:
+    """The bytes that a HostServer sends until that time, by `time.monotonic`."""
+    size, block = 0, bytearray(1 << 18)
+    while time.monotonic() < until:
+        with socket.create_connection((address, port), 10) as connection:
+            connection.sendall(b"GET /bulk HTTP/1.0\r\n\r\n")
+            while time.monotonic() < until and (received := connection.recv_into(block)):
+                size += received
+    return size
 
 
 class Transfers(Connections):

@@ -10,6 +10,7 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/grammar/ci_string.hpp>
+#include <boost/url/parse.hpp>
 #include <boost/url/rfc/pchars.hpp>
 
 #include "informer/http/client.hpp"
@@ -45,8 +46,10 @@ http::Task<std::optional<ProbeFailure>> try_connection(const http::Executor& exe
 
 /// As a kubelet would send it.
 http::Request probe_request(const addresses::ProxyCheck& check) {
-  http::Request request{.target = (check.path.starts_with('/') ? "" : "/") +
-                                  boost::urls::encode(check.path, boost::urls::pchars + "/?%"),
+  const std::string path = (check.path.starts_with('/') ? "" : "/") + check.path;
+  http::Request request{.target = boost::urls::parse_origin_form(path)
+                                      ? path
+                                      : boost::urls::encode(path, boost::urls::pchars + "/?"),
                         .headers = check.headers,
                         .timeout = kProbeTimeout,
                         .body_limit = kLongestProbeReply};

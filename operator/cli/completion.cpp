@@ -78,9 +78,9 @@ std::vector<std::string> completions(const CLI::App& app, std::span<const char* 
     found = choices_of(*awaits_value);
   } else if (current.starts_with('-')) {
     const bool runs = command == nullptr || command->get_name() == "run";
-    std::vector<const CLI::Option*> options =
-        app.get_options([&](const CLI::Option* option) { return runs || option->get_group() != "For run"; });
-    if (command != nullptr) options.append_range(command->get_options());
+    const auto applies = [&](const CLI::Option* option) { return runs || option->get_group() != "For run"; };
+    const std::vector<const CLI::Option*> options =
+        (command != nullptr ? *command : app).get_options(applies);
     for (const CLI::Option* option : options) {
       for (const std::string& name : option->get_lnames()) found.push_back("--" + name);
     }

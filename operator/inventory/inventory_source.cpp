@@ -143,10 +143,9 @@ void InventorySource::check_document() {
   std::optional<api::Verdict> refusal = check_dropped_hosts();
   guarded_ = false;
   if (!refusal) {
-    refusal = guard_.check(*this);
+    refusal = check_keys();
     guarded_ = refusal.has_value();
   }
-  if (!refusal) refusal = check_vanished_keys();
   if (refusal) return freeze_with(std::move(*refusal));
   accepted_ = true;
   refused_keys_ = refused_keys_of(*document_);
@@ -170,6 +169,10 @@ std::optional<api::Verdict> InventorySource::check_dropped_hosts() const {
                   "restore them, or set spec.maxRemovals to {} to go ahead",
                   dropped_.size(), held, names_of(dropped_, std::identity()),
                   inventory_.max_removals.to_string(), limit, dropped_.size()));
+}
+
+std::optional<api::Verdict> InventorySource::check_keys() const {
+  return guard_.check(*this).or_else([this] { return check_vanished_keys(); });
 }
 
 std::optional<api::Verdict> InventorySource::check_vanished_keys() const {
@@ -198,7 +201,7 @@ void InventorySource::freeze_with(api::Verdict verdict) {
 }
 
 std::shared_ptr<InventorySource> InventorySource::rechecked() const {
-  if (!guarded_ || guard_.check(*this) == frozen()) return nullptr;
+  if (!guarded_ || check_keys() == frozen()) return nullptr;
   return std::make_shared<InventorySource>(inventory_, Reading(document_), guard_, this);
 }
 

@@ -45,7 +45,8 @@ class InventorySource final : public nodes::Source {
   /// The refused keys of the last document that was applied, as the status has them.
   [[nodiscard]] const document::Document::Keys& refused_keys() const { return refused_keys_; }
 
-  /// Whether it is frozen for a load balancer's sake. The board does not tell a source when that ends.
+  /// Whether a change to a load balancer could end its freeze, or its reason. The board does not tell of
+  /// that.
   [[nodiscard]] bool is_guarded() const { return guarded_; }
   /// A source to take its place, if the guard's verdict on its document has changed. Otherwise null.
   [[nodiscard]] std::shared_ptr<InventorySource> rechecked() const;
@@ -68,6 +69,7 @@ class InventorySource final : public nodes::Source {
   void note_vanished_keys(const api::Node& node);
   void check_document();
   [[nodiscard]] std::optional<api::Verdict> check_dropped_hosts() const;
+  [[nodiscard]] std::optional<api::Verdict> check_keys() const;
   [[nodiscard]] std::optional<api::Verdict> check_vanished_keys() const;
   void freeze_with(api::Verdict verdict);
   void count(Hosts hosts, HostCounts& counts) const;

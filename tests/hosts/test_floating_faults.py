@@ -2,7 +2,7 @@
 
 from hack.cluster import eventually
 from hack.hosts import vip
-from hack.hosts.echo import ask_once
+from hack.hosts.echo import ask_once, wait_answer
 from hack.hosts.floating import traces
 
 from floating_helpers import BOTH, holder, serve, start_site, wait_spread
@@ -11,7 +11,7 @@ DEAF = "table netdev deaf { chain in { type filter hook ingress device eth0 prio
 
 
 def wait_served_by(address, name):
-    eventually(lambda: ask_once(address, timeout=0.5).host == name, f"{name} to answer at {address}", 20)
+    wait_answer(address, lambda reply: reply.host == name)
 
 
 def test_a_holder_that_is_deaf_or_dead_is_replaced_behind_a_switch_that_caches(

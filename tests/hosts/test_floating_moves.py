@@ -255,7 +255,7 @@ def test_with_no_proxy_a_sole_member_holds_on_until_the_next_can_take_over(site,
     with server, socket.create_connection((vip6(), 80), timeout=10) as client, server.accept()[0] as served:
         image = site.kubelet.images.pop("lb-operator")
         cordon(api, first.name)
-        eventually(lambda: "waiting for it to drain" in site.container(first.name, "agent").log())
+        wait_equal(lambda: len(members(api, REF)), 2)
         assert answering(site.network, vip6(), listen=3) == answering(site.network, vip6()) == [first.name]
 
         site.kubelet.images["lb-operator"] = image

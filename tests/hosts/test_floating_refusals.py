@@ -22,7 +22,7 @@ def test_an_address_that_another_host_answers_for_is_left_to_it(site, api, start
     stranger.configure(f"address add {vip()}/24 dev eth0", f"address add {vip6()}/64 dev eth0 nodad")
     balancer = api.apply(floating(BOTH))
     eventually(lambda: refusal(api, balancer, "AddressInUse").count(f"another host ({stranger.mac})") == 2)
-    assert not set(BOTH) & set(status(api, balancer)["accessIPs"])
+    assert not set(BOTH) & set(status(api, balancer).get("accessIPs", []))
     for address in BOTH:
         assert answering(site.network, address) == ["stranger"]
     assert not any("holding" in log for log in site.logs().values())
@@ -48,7 +48,7 @@ def test_the_agent_checks_the_range_its_own_addresses_and_the_interface(site, ap
 
     ipvsdr = {"vip": vip(), "bind": {"iface": "eth0"}, "haMode": "ActiveActive", "scheduler": "rr"}
     balancer = api.apply(load_balancer(REF, names=["edge-1"], providers={"ipvsdr": ipvsdr}))
-    assert "ActiveActive, scheduler" in wait_condition(api, balancer, "ProvidersReady")["message"]
+    assert "not acted on: scheduler" in wait_condition(api, balancer, "ProvidersReady")["message"]
     assert status(api, balancer)["providersStatuses"]["ipvsdr"] == {"vip": vip(), "vrid": 200}
     assert holder(site, vip()) == "edge-1"
 

@@ -71,6 +71,10 @@ def test_ports_reach_their_services_beside_a_file_provider_of_the_users(site, ap
         {"name": "postgres", "port": 5432, "service": {"name": "db", "port": tcp}},
         {"name": "dns", "port": 53, "protocol": "UDP", "service": {"name": "dns", "port": udp}},
     ]
+    for one in ports:
+        spec = {"ports": [{"port": one["service"]["port"], "protocol": one.get("protocol", "TCP")}]}
+        metadata = {"namespace": "web", "name": one["service"]["name"]}
+        api.create({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})
     # The test hosts have neither cluster DNS nor cluster IPs.
     api.create(config_map("web/names", {"hosts": f"{GATEWAY} db.web.svc dns.web.svc\n"}))
     api.create(config_map("web/own", {"own.yaml": OWN_ROUTES}))

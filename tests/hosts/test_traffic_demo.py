@@ -19,6 +19,7 @@ def test_the_demo_counts_failed_requests_and_leaves_nothing_behind(tmp_path):
     assert demo.returncode == 0, demo.stdout + demo.stderr
     assert re.search(r"^  0 of \d{3,} requests failed", demo.stdout, re.MULTILINE), demo.stdout
     assert re.search(r"edge-\d took over. The longest time with no answer was \d+ ms", demo.stdout)
+    assert "198.51.100.224:5432 answers" in demo.stdout
     assert list(tmp_path.iterdir()) == []
 
 

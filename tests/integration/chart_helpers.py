@@ -82,9 +82,9 @@ def wait_served(api):
     def served():
         if refusal(lambda: api.request("GET", path)):
             return False
-        return sum(one["name"].endswith("/status") for one in api.request("GET", path)["resources"]) == 3
+        return sum(one["name"].endswith("/status") for one in api.request("GET", path)["resources"]) == 4
 
-    eventually(served, "the three kinds to be served")
+    eventually(served, "the four kinds to be served")
 
 
 def write_account(cluster, folder, account=chart.OPERATOR_ACCOUNT):

@@ -1,7 +1,8 @@
-"""The part of kubelets and agents, played one step at a time: every pod is ready, and every agent can hold."""
+"""The part of kubelets and agents, one step at a time: every pod is ready, and every agent can hold."""
 
 import json
 
+from hack.cluster import eventually
 from hack.cluster.api import ref_of
 from hack.cluster.chart import OPERATOR_NAMESPACE
 from hack.cluster.kinds import CONFIG_MAP, DAEMON_SET, GROUP, LEASE, NODE, POD
@@ -64,8 +65,18 @@ def play_agents(api):
     return any(changed)
 
 
+def play_until(api, check, what=""):
+    """Plays the agents until `check` passes."""
+
+    def played():
+        play_agents(api)
+        return check()
+
+    return eventually(played, what)
+
+
 def play_pods(api):
-    """Gives each DaemonSet in web a pod on each of its nodes, and no other. Returns whether anything changed."""
+    """Gives each DaemonSet in web one pod on each of its nodes. Returns whether anything changed."""
     nodes = api.items(NODE)
     wanted = {
         f"{owner['metadata']['uid'][:8]}-{ref_of(node)}": (owner, ref_of(node))
@@ -78,5 +89,6 @@ def play_pods(api):
         api.delete(POD, f"web/{name}", gracePeriodSeconds=0)
     for name in wanted.keys() - present:
         owner, node = wanted[name]
+        owner |= {"apiVersion": DAEMON_SET.api_version, "kind": "DaemonSet"}
         set_pod_state(api, add_pod(api, name, owner["spec"]["template"]["metadata"]["labels"], owner, node))
     return present != wanted.keys()

@@ -138,4 +138,4 @@ def undescribed(schema, path):
 
 def test_every_field_has_a_description():
     schemas = [crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] for crd in chart.crds()]
-    assert [list(undescribed(schema, "")) for schema in schemas] == [[], [], []]
+    assert [list(undescribed(schema, "")) for schema in schemas] == [[]] * 4

@@ -26,7 +26,7 @@ def test_with_the_agent_off_nothing_is_granted_or_labelled(api, operator):
     balancer = api.apply(floating("web/public", VIP))
     assert "agent.enabled" in refusal(api, balancer, "AgentDisabled")
     wait_condition(api, balancer, "NodesReady")
-    assert VIP not in status(api, balancer)["accessIPs"]
+    assert "accessIPs" not in status(api, balancer)
     assert AGENT_LABEL not in labels(api, "a")
     assert not [one for one in chart.render() if "agent" in one["metadata"]["name"]]
     assert chart.render("--set=agent=null") == chart.render()

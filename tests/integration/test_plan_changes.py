@@ -106,7 +106,7 @@ def test_it_shows_the_floating_addresses_that_would_be_granted(api, cli, tmp_pat
     output = json.loads(result.stdout)
     assert output["addresses"] == [{"loadBalancer": REF, "add": ["192.0.2.10"], "remove": []}]
     assert f"{GROUP}/agent" in output["nodes"][0]["addLabels"]
-    assert "203.0.113.1 is outside" in result.stderr
+    assert "203.0.113.1 is outside" in output["frozen"][0]["message"]
     assert "--agent-enabled" in cli(*flags).stderr
 
 

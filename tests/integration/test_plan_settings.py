@@ -1,6 +1,7 @@
 """`plan` learns the operator's settings from the cluster, and does not guess them."""
 
 import pytest
+from played_nodes import play_until
 
 from hack.cluster import chart
 from hack.cluster.api import kind_of, ref_of
@@ -24,6 +25,7 @@ def granted(api, start_operator):
     operator = start_operator(*chart.operator_flags(*VALUES))
     balancer = api.apply(with_vip(VIP))
     wait_condition(api, balancer, "NodesReady")
+    play_until(api, lambda: status(api, balancer)["providersStatuses"]["floating"]["holders"], "a holder")
     wait_equal(lambda: status(api, balancer)["accessIPs"], [VIP])
     operator.settle()
 

@@ -110,7 +110,7 @@ def test_crds_prints_the_charts_definitions_and_needs_no_cluster():
     assert result.returncode == 0
     printed = {ref_of(one): one["spec"] for one in yaml.safe_load_all(result.stdout) if one}
     assert printed == {ref_of(one): one["spec"] for one in chart.crds()}
-    assert len(printed) == 3
+    assert len(printed) == 4
 
 
 @pytest.mark.parametrize("flag", ["--metrics-bind-address", "--health-probe-bind-address"])

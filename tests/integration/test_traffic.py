@@ -131,7 +131,7 @@ def test_traefik_serves_the_ingresses_of_its_class_and_no_others(
         # The preset may run a later patch release than the one that is packaged for the tests.
         minor, patch = re.search(r"Traefik version v?(\d+\.\d+)\.(\d+)", process.log()).groups()
         series, _, preset_patch = spec["containers"][0]["image"].rpartition(".")
-        assert series == f"traefik:v{minor}"
+        assert series == f"docker.io/library/traefik:v{minor}"
         assert int(preset_patch) >= int(patch)
 
 

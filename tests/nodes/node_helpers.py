@@ -45,9 +45,7 @@ def follow_walk_through(nodes):
 
 def hide_modules_that_talos_lacks(nodes):
     for machine in nodes.machines.values():
-        machine.run(
-            f"cd {_MODULES}; for m in */netfilter/nft_dup_ipv?.ko netfilter/nft_socket.ko; do mv $m $m.off; done"
-        )
+        machine.run(f"cd {_MODULES}; for m in */*/nft_dup_ipv?.ko */nft_socket.ko; do mv $m $m.off; done")
 
 
 def restore_nft_dup(nodes):

@@ -17,6 +17,7 @@ function(lbo_unit_test folder)
 endfunction()
 
 lbo_unit_test(workqueue workqueue)
+lbo_unit_test(addresses lbo_service)
 lbo_unit_test(bgp lbo_agent_announce)
 lbo_unit_test(client informer_kube)
 lbo_unit_test(informer informer)

@@ -6,7 +6,10 @@ kind: Deployment
 metadata:
   name: {{ include "lb-operator.fullname" . }}
   namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "lb-operator.labels" . | nindent 4 }}
+  labels:
+    {{- include "lb-operator.labels" . | nindent 4 }}
+    # `lb-operator plan` finds the operator's settings by this label.
+    app.kubernetes.io/component: operator
 spec:
   replicas: {{ .Values.replicaCount }}
   strategy:

@@ -136,6 +136,7 @@ void Machine::update_responder(Instant now) {
                       .addresses = installed->addresses,
                       .holds = group.announces(),
                       .probed_by_peer = group.had_other_holder(),
+                      .has_holder = !config.group->holders.empty(),
                       .conflicts = config.orders->conflicts,
                       .probe_time = config.group->services ? kServiceProbeTime : kVipProbeTime};
   }

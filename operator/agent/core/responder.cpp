@@ -31,15 +31,17 @@ constexpr Duration kPause = 1ms;
 
 void Responder::set(std::vector<Group> groups, Instant now) {
   if (std::ranges::equal(groups, std::views::values(groups_))) return;
-  groups_.clear();
+  const auto before = std::exchange(groups_, {});
   std::map<Ip, Entry> entries;
   for (Group& given : groups) {
     const Group& group = groups_[given.key] = std::move(given);
+    // A node that joins a group finds addresses that its holder has had the time to probe.
+    const Instant listed_at = group.has_holder && !before.contains(group.key) ? now - group.probe_time : now;
     for (const Ip& address : *group.addresses) {
       auto known = entries_.extract(address);
       const auto entry =
           known ? entries.insert(std::move(known)).position
-                : entries.try_emplace(address, Entry{.group = group.key, .listed_at = now}).first;
+                : entries.try_emplace(address, Entry{.group = group.key, .listed_at = listed_at}).first;
       update(address, entry->second, group, now);
     }
   }

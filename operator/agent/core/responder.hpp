@@ -20,6 +20,8 @@ class Responder {
     bool holds = false;
     /// Another node has held the group, and so has probed its addresses, apart from `conflicts`.
     bool probed_by_peer = false;
+    /// The orders name a holder.
+    bool has_holder = false;
     std::vector<Ip> conflicts;
     /// How long nobody else must answer for an address before this node does.
     Duration probe_time{};

@@ -15,7 +15,8 @@ using testing::IsEmpty;
 class Electing : public testing::Test {
  protected:
   void SetUp() override {
-    site.run_for(1600ms);
+    // Between two heartbeats, since the segment reorders packets that are sent together.
+    site.run_for(1610ms);
     first = holder();
     second = (first + 1) % 3;
     third = (first + 2) % 3;

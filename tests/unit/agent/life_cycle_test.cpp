@@ -36,6 +36,7 @@ TEST_F(LifeCycle, AReplacedAgentHandsOverAndLeavesItsRulesToTheNext) {
   site.stop(first, StopReason::NodeSelected);
   ASSERT_TRUE(exits_within(first, 200ms));
   EXPECT_EQ(site.nodes[first].departed, Departure::Replaced);
+  site.run_for(30ms);
   EXPECT_THAT(site.announcers(site.vip()), ElementsAre(second));
   site.run_for(3s);
   expect_connection(Fate::Served);

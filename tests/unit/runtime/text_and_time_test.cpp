@@ -12,6 +12,7 @@ namespace lbo::api {
 namespace {
 
 using namespace std::chrono_literals;
+using namespace kube;
 
 TEST(Duration, ReadsGosSyntax) {
   EXPECT_EQ(parse_duration("0"), 0s);

@@ -5,6 +5,7 @@ $(error git is needed and is not on PATH; get it from https://git-scm.com/downlo
 endif
 
 PRESET ?= release
+LAST_RELEASE ?= 540de0e
 JOBS ?= $(shell nproc)
 BUILD_TOOLS := .tools/build/installed.yml
 TEST_TOOLS := .tools/test/installed.yml
@@ -29,7 +30,7 @@ endif
 
 .NOTPARALLEL:
 .PHONY: tools build program demo test unit-test integration-test hosts-test lint format image-test promtool-test \
-        keepalived-test bgp-test node-tools node-test unit-programs bench bench-floating bench-services bench-bgp soak soak-traffic fuzz \
+        keepalived-test bgp-test upgrade-test node-tools node-test unit-programs bench bench-floating bench-services bench-bgp soak soak-traffic fuzz \
         install package clean help
 
 build: program ## Build build/lb-operator. PRESET=release|sanitize|dev
@@ -57,6 +58,12 @@ keepalived-test: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(KEEPALIVED) ## Run the a
 
 bgp-test: build $(TEST_TOOLS) $(NETWORK_TOOLS) $(BIRD) $(FRR) ## Run BGP on routed racks, against Debian's BIRD and FRR
 	$(PYTHON) -m pytest -n 3 tests/hosts/check_bgp.py $(ARGS)
+
+upgrade-test: build $(TEST_TOOLS) $(NETWORK_TOOLS) ## Build the last release from git, and upgrade from it under load
+	mkdir -p build/last-release
+	git archive $(LAST_RELEASE) | tar --extract --directory build/last-release
+	$(MAKE) -C build/last-release build PRESET=dev
+	$(PYTHON) -m pytest tests/hosts/check_upgrade.py $(ARGS)
 
 node-test: node-tools $(IMAGE_LAYOUT) ## Run the image on two emulated nodes. MODE=iptables|nftables|ipvs
 	$(PYTHON) -m pytest --durations=5 tests/nodes $(ARGS)

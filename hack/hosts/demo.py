@@ -58,7 +58,7 @@ def _pull_cable(site: Site, pool: Pool) -> None:
 
 
 def _serve_service(site: Site) -> None:
-    heading("A Service of type LoadBalancer gets an address. One DNAT rule stands in for kube-proxy")
+    heading("A Service of type LoadBalancer gets an address. A DNAT rule stands in for kube-proxy")
     for host in site.hosts.values():
         host.heal()
         translate(host, [_SERVICE_RANGE], {5432: 80})

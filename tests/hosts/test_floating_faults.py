@@ -1,11 +1,13 @@
 """Networks that mislead the election, and what an agent finds or leaves on its node."""
 
 from hack.cluster import eventually
+from hack.cluster.api import ref_of
+from hack.cluster.kinds import NAMESPACE, POD
 from hack.hosts import vip
 from hack.hosts.echo import ask_once, wait_answer
 from hack.hosts.floating import traces
 
-from floating_helpers import BOTH, holder, serve, start_site, wait_spread
+from floating_helpers import BOTH, holder, serve, start_site, wait_clean, wait_spread
 
 DEAF = "table netdev deaf { chain in { type filter hook ingress device eth0 priority 0; policy drop; }; }"
 
@@ -60,3 +62,19 @@ def test_the_routes_and_tables_of_the_last_release_are_removed_and_no_others(sit
         "ip6 lb-operator",
     ]
     assert "proto 112" not in traces(host) and vip(5) in host.run("ip", "route", "show", "table", "local")
+
+
+def test_deleting_the_namespace_leaves_nothing_on_the_nodes(site, api, start_operator):
+    start_site(site, start_operator, 2)
+    serve(site, BOTH, proxy=None, haMode="ActiveActive")
+    assert all(map(traces, site.hosts.values()))
+    # The namespace's controller removes the pods first, while the DaemonSet still selects their nodes.
+    stored = api.delete(NAMESPACE, "lb-system")
+    try:
+        for pod in api.items(POD, "lb-system"):
+            api.delete(POD, ref_of(pod))
+        wait_clean(*site.hosts.values())
+    finally:
+        api.request("PUT", f"{NAMESPACE.path('lb-system')}/finalize", {**stored, "spec": {}})
+        eventually(lambda: not api.find(NAMESPACE, "lb-system"))
+        api.ensure_namespace("lb-system")

@@ -1,6 +1,7 @@
 #include <boost/json/value.hpp>
 #include <gmock/gmock.h>
 
+#include "informer/http/text.hpp"
 #include "informer/kube/json.hpp"
 #include "informer/kube/time.hpp"
 #include "operator/api/condition.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using namespace kube;
+using http::bounded_text;
+using http::escape_controls;
 
 TEST(Duration, ReadsGosSyntax) {
   EXPECT_EQ(parse_duration("0"), 0s);

@@ -58,7 +58,7 @@ def _pull_cable(site: Site, pool: Pool) -> None:
 
 
 def _serve_service(site: Site) -> None:
-    heading("A Service of type LoadBalancer gets an address. A DNAT rule stands in for kube-proxy")
+    heading("A Service of type LoadBalancer gets an address")
     for host in site.hosts.values():
         host.heal()
         translate(host, [_SERVICE_RANGE], {5432: 80})
@@ -76,9 +76,7 @@ def _serve_service(site: Site) -> None:
 def _show_faults(pool: Pool) -> None:
     for condition in pool.status().get("conditions", []):
         if condition["status"] != "True":
-            say(
-                f"  {condition['type']} is {condition['status']} ({condition['reason']}): {condition['message']}"
-            )
+            say("  {type} is {status} ({reason}): {message}".format_map(condition))
 
 
 def main() -> int:

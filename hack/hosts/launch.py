@@ -49,6 +49,7 @@ def main() -> None:
     (root / "tmp").chmod(0o1777)
     for target, source, read_only in plan["mounts"]:
         bind(source, root / target.lstrip("/"), read_only)
+    (root / "dev/fd").symlink_to("/proc/self/fd")
     if plan["readOnlyRoot"]:
         make_read_only(root)
     os.chroot(root)

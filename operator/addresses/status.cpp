@@ -105,9 +105,11 @@ void describe_vip(const Grant& grant, const Group& group, const Roster& roster, 
 
 api::Verdict no_backup(const Group& group, const Roster& roster) {
   std::vector<std::string> causes;
+  bool is_starting = false;
   for (const std::string& node : roster.names()) {
-    if (std::ranges::contains(group.holders, node)) continue;
+    if (node == group.holders.front()) continue;
     const Ability ability = can_hold(group, roster.bgp(), node, roster.cluster().agents);
+    is_starting = is_starting || (!roster.is_down(node) && ability.answer != Ability::Answer::No);
     causes.push_back(std::format("{}: {}", node,
                                  roster.is_down(node)  ? "it is down"
                                  : ability.why.empty() ? "its proxy does not serve"
@@ -116,7 +118,8 @@ api::Verdict no_backup(const Group& group, const Roster& roster) {
   return {false, "NoBackup",
           std::format("no other member could take over {}; {}", subject_of(group),
                       causes.empty() ? "give the load balancer a second node on its segment"
-                                     : api::sample_of(causes, "; ", kFaultsShown))};
+                                     : api::sample_of(causes, "; ", kFaultsShown)),
+ is_starting};
 }
 
 void describe_groups(const Orders& orders, const Roster& roster, Findings& found) {

@@ -45,7 +45,7 @@ def play_agents(api):
     reports = {ref_of(one): [] for one in api.items(NODE, labelSelector=f"{GROUP}/agent")}
     for group in (group for orders in all_orders(api) for group in orders.get("groups", [])):
         peers = group.get("peers", [])
-        wanted = [group.get("moveTo"), *group.get("holders", [])]
+        wanted = [group["moveTo"]] if "moveTo" in group else group.get("holders", [])
         candidates = [one for one in peers if one["state"] != "Released" and one["node"] in reports]
         holder = min(
             candidates, key=lambda one: (one["state"] != "Serving", one["node"] not in wanted), default=None

@@ -148,7 +148,7 @@ std::vector<addresses::Warning> group_warnings(const GroupConfig& config, const 
     }
   }
   const auto blocked = std::ranges::find_if(
-      peers, [](const PeerView& peer) { return peer.status.heard && !peer.status.in_tunnel; });
+      peers, [](const PeerView& peer) { return peer.status.tunnel_blocked; });
   if (config.tunnelled() && blocked != peers.end() && !kernel.missing.contains(feature::kVxlan)) {
     warnings.push_back(
         {"TunnelBlocked", std::format("its tunnel to {} is blocked, so {}; allow UDP to agent.port "

@@ -28,7 +28,7 @@ constexpr runtime::Metrics::Name kMoves{"lb_operator_floating_address_moves_tota
 constexpr std::array<std::pair<MoveReason, std::string_view>, 7> kMoveCauses{{
     {MoveReason::HolderSilent, "the holder's host or agent stopped answering"},
     {MoveReason::HolderDeaf, "the holder received nothing"},
-    {MoveReason::ProxyDown, "the holder's proxy failed its check"},
+    {MoveReason::ProxyDown, "the holder's proxy failed its check, or it lost its BGP sessions"},
     {MoveReason::ProxyUnready, "the holder's proxy was unready or being replaced"},
     {MoveReason::HolderLeaving, "the holder is leaving or cordoned, or its agent is stopping"},
     {MoveReason::HolderResigned, "the holder gave it up"},

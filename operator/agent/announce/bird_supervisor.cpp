@@ -15,8 +15,9 @@ namespace {
 constexpr std::chrono::seconds kReplanPeriod{3};
 /// BIRD's log tells of every change, so this is only a check that it still answers.
 constexpr std::chrono::seconds kQuietPeriod{30};
-/// BIRD sends routes a moment after it has been given them, and logs nothing then.
-constexpr std::chrono::milliseconds kExportDelay{200};
+/// BIRD sends routes a moment after it has been given them, and logs a change of BFD's state before it makes
+/// it.
+constexpr std::chrono::milliseconds kSecondLook{200};
 constexpr std::chrono::seconds kBetweenStarts{1};
 constexpr std::array<std::string_view, 4> kWarningTags{"<WARN>", "<ERR>", "<FATAL>", "<BUG>"};
 
@@ -55,6 +56,7 @@ class BirdSupervisor {
     for (const std::string_view tag : kWarningTags) {
       if (line.contains(tag)) warning_ = line.substr(line.find(tag));
     }
+    has_logged_ = true;
     wake();
   }
 
@@ -88,7 +90,7 @@ class BirdSupervisor {
       co_await http::sleep_for(kBetweenStarts);
       co_return http::Duration();
     }
-    if (changes) co_return kExportDelay;
+    if (std::exchange(has_logged_, false) || changes) co_return kSecondLook;
     co_return all_well() ? kQuietPeriod : kReplanPeriod;
   }
 
@@ -160,6 +162,7 @@ class BirdSupervisor {
   /// BIRD has `plan_` and the routes of `orders_`.
   bool configured_ = false;
   bool pending_ = false;
+  bool has_logged_ = false;
   std::string warning_;
   BirdReport report_;
   http::Signal woken_;

@@ -136,6 +136,8 @@ void Group::take_role(Instant now) {
     const bool deaf = std::ranges::any_of(
         peers_, [&](const PeerView& peer) { return peer.channel.peer == holder_ && peer.status.deaf; });
     reason_ = deaf ? MoveReason::HolderDeaf : router_ ? router_->reason() : MoveReason::Start;
+    // A member with no session wins the first election too, and announces nothing.
+    if (bgp && config_.group->holders.empty()) reason_ = MoveReason::Start;
   }
   if (bgp && announces_ && !announces) withdraw_at_ = now + kGracefulShutdown;
   if (announces || !bgp || !serves_.value_or(false) || now >= withdraw_at_) withdraw_at_.reset();

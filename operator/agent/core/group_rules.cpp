@@ -99,8 +99,7 @@ std::optional<Ip> next_hop(const GroupConfig& config, const PeerView& peer) {
   const std::optional<Ip> own_end = config.node_address(config.own->node);
   const std::optional<Ip> other_end = config.node_address(peer.peer->node);
   if (!own_end || !other_end || own_end->is_v6() != other_end->is_v6()) return std::nullopt;
-  // The kernel takes any IPv4 address for a neighbor on a given interface, but only a link-local IPv6 one.
-  return peer.channel.peer.is_v6() ? link_local_of(tunnel_mac(*other_end)) : peer.channel.peer;
+  return tunnel_hop(*other_end, peer.channel.peer.is_v6());
 }
 
 GroupRules group_rules(const GroupConfig& config, const std::vector<PeerView>& peers, const Role& role) {
@@ -147,8 +146,8 @@ std::vector<addresses::Warning> group_warnings(const GroupConfig& config, const 
       warn_of(module, "NotSpread", "it keeps all connections for itself while it holds an address");
     }
   }
-  const auto blocked = std::ranges::find_if(
-      peers, [](const PeerView& peer) { return peer.status.tunnel_blocked; });
+  const auto blocked =
+      std::ranges::find_if(peers, [](const PeerView& peer) { return peer.status.tunnel_blocked; });
   if (config.tunnelled() && blocked != peers.end() && !kernel.missing.contains(feature::kVxlan)) {
     warnings.push_back(
         {"TunnelBlocked", std::format("its tunnel to {} is blocked, so {}; allow UDP to agent.port "

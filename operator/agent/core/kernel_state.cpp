@@ -20,6 +20,15 @@ Mac tunnel_mac(const Ip& node_address) {
   return mac;
 }
 
+Ip tunnel_hop(const Ip& node_address, bool v6) {
+  const Mac mac = tunnel_mac(node_address);
+  if (v6) return link_local_of(mac);
+  std::array<std::uint8_t, 4> bytes{};
+  std::ranges::copy(Bytes(mac.bytes).last(bytes.size()), bytes.begin());
+  bytes.front() = static_cast<std::uint8_t>(0xf0U | (bytes.front() & 0x07U));
+  return Ip(bytes);
+}
+
 std::uint32_t stable_hash(Bytes bytes) {
   boost::hash2::fnv1a_32 hash;
   hash.update(bytes.data(), bytes.size());

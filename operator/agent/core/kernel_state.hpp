@@ -25,6 +25,10 @@ inline constexpr int kTunnelInterface = -1;
 /// The MAC of a node's end of the tunnel.
 [[nodiscard]] Mac tunnel_mac(const Ip& node_address);
 
+/// The next hop on the tunnel that leads to a node. In IPv4 it needs a route there, which must capture no
+/// real address, so it lies in the reserved 240.0.0.0/5. In IPv6 it is link-local.
+[[nodiscard]] Ip tunnel_hop(const Ip& node_address, bool v6);
+
 /// FNV-1a, which all nodes and releases compute alike.
 [[nodiscard]] std::uint32_t stable_hash(Bytes bytes);
 [[nodiscard]] std::uint32_t stable_hash(std::string_view text);

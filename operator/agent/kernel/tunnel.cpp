@@ -9,6 +9,7 @@
 #include <netlink/route/link/inet.h>
 #include <netlink/route/link/vxlan.h>
 #include <netlink/route/neighbour.h>
+#include <netlink/route/route.h>
 
 namespace lbo::agent {
 namespace {
@@ -80,6 +81,17 @@ NlPtr<rtnl_neigh> tunnel_entry(int index, const Ip& address, const Ip& node_addr
   return entry;
 }
 
+/// With no route to its gateway, `dup` would look for the packet's own destination on the tunnel.
+NlPtr<rtnl_route> route_to_hop(int index, const Ip& hop) {
+  NlPtr<rtnl_route> route(rtnl_route_alloc(), rtnl_route_put);
+  rtnl_route_set_dst(route.get(), to_nl_address(hop.family(), hop.bytes()).get());
+  rtnl_route_set_scope(route.get(), RT_SCOPE_LINK);
+  rtnl_nexthop* const link = rtnl_route_nh_alloc();
+  rtnl_route_nh_set_ifindex(link, index);
+  rtnl_route_add_nexthop(route.get(), link);
+  return route;
+}
+
 }  // namespace
 
 bool TunnelDevice::prepare(const Ip& self) {
@@ -100,8 +112,9 @@ bool TunnelDevice::connect(const std::map<Ip, Ip>& next_hops) {
   const NlPtr<nl_sock> socket = connect_libnl(NETLINK_ROUTE);
   if (!socket || (!next_hops_ && !bring_up(socket.get(), index_))) return false;
   for (const auto& [hop, node] : next_hops_.value_or(std::map<Ip, Ip>())) {
-    if (!next_hops.contains(hop))
-      rtnl_neigh_delete(socket.get(), tunnel_entry(index_, hop, node, false).get(), 0);
+    if (next_hops.contains(hop)) continue;
+    rtnl_neigh_delete(socket.get(), tunnel_entry(index_, hop, node, false).get(), 0);
+    if (!hop.is_v6()) rtnl_route_delete(socket.get(), route_to_hop(index_, hop).get(), 0);
     if (!std::ranges::contains(std::views::values(next_hops), node)) {
       rtnl_neigh_delete(socket.get(), tunnel_entry(index_, node, node, true).get(), 0);
     }
@@ -111,7 +124,8 @@ bool TunnelDevice::connect(const std::map<Ip, Ip>& next_hops) {
   };
   const bool added = std::ranges::all_of(next_hops, [&](const auto& entry) {
     const auto& [hop, node] = entry;
-    return add(tunnel_entry(index_, node, node, true)) && add(tunnel_entry(index_, hop, node, false));
+    return add(tunnel_entry(index_, node, node, true)) && add(tunnel_entry(index_, hop, node, false)) &&
+           (hop.is_v6() || rtnl_route_add(socket.get(), route_to_hop(index_, hop).get(), NLM_F_REPLACE) == 0);
   });
   if (added) next_hops_ = next_hops;
   return added;

@@ -5,7 +5,7 @@ import socket
 import struct
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from ipaddress import ip_network
+from ipaddress import IPv4Network
 
 from hack.hosts import VIP_RANGES, Host, Network
 from hack.hosts.floating import ARP
@@ -25,7 +25,7 @@ def route_to_segment(network: Network) -> None:
 
 def block(number: int, count: int) -> list[str]:
     """The first addresses of one /24 of the range."""
-    return [str(one) for one in list(ip_network(RANGE).subnets(new_prefix=24))[number].hosts()][:count]
+    return [str(one) for one in list(IPv4Network(RANGE).subnets(new_prefix=24))[number].hosts()][:count]
 
 
 def stamped(link: socket.socket) -> socket.socket:

@@ -119,7 +119,7 @@ api::Verdict no_backup(const Group& group, const Roster& roster) {
           std::format("no other member could take over {}; {}", subject_of(group),
                       causes.empty() ? "give the load balancer a second node on its segment"
                                      : api::sample_of(causes, "; ", kFaultsShown)),
- is_starting};
+          is_starting};
 }
 
 void describe_groups(const Orders& orders, const Roster& roster, Findings& found) {

@@ -94,6 +94,7 @@ def test_a_join_a_drain_and_a_dead_host_break_no_other_connection(site, api, rou
         assert connections.ask() == connections.first_answers
         assert first_sessions < spread.router.connections()
 
+    wait_equal(lambda: states(api, neighbor)["c"], ("Established", "Up", 2))
     with Connections(spread.vips, each=8, timeout=2) as connections:
         site.hosts["c"].cut()
         # Only BFD can do this before the hold time.

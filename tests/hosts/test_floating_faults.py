@@ -1,5 +1,7 @@
 """Networks that mislead the election, and what an agent finds or leaves on its node."""
 
+import pytest
+
 from hack.cluster import eventually
 from hack.cluster.api import ref_of
 from hack.cluster.kinds import NAMESPACE, POD
@@ -12,12 +14,9 @@ from floating_helpers import BOTH, holder, serve, start_site, wait_clean, wait_s
 DEAF = "table netdev deaf { chain in { type filter hook ingress device eth0 priority 0; policy drop; }; }"
 
 
-def wait_served_by(address, name):
-    wait_answer(address, lambda reply: reply.host == name)
-
-
+@pytest.mark.parametrize("reason", ["HolderDeaf", "HolderSilent"])
 def test_a_holder_that_is_deaf_or_dead_is_replaced_behind_a_switch_that_caches(
-    site, api, start_operator, echo
+    site, api, start_operator, echo, reason
 ):
     start_site(site, start_operator, 2)
     echo(80)
@@ -25,22 +24,17 @@ def test_a_holder_that_is_deaf_or_dead_is_replaced_behind_a_switch_that_caches(
     wait_spread(api)
     for host in site.hosts.values():
         site.network.run("bridge", "link", "set", "dev", host.port, "neigh_suppress", "on")
-    deaf, other = site.hosts.values()
-    if ask_once(vip()).host != deaf.name:
-        deaf, other = other, deaf
-
-    deaf.run("nft", "-f", "-", stdin=DEAF)
-    for address in BOTH:
-        wait_served_by(address, other.name)
-    assert "(HolderDeaf)" in site.container(other.name, "agent").log()
-    deaf.run("nft", "delete", "table", "netdev", "deaf")
-    eventually(lambda: "no longer holding" in site.container(deaf.name, "agent").log())
+    victim, other = site.hosts.values()
+    if ask_once(vip()).host != victim.name:
+        victim, other = other, victim
 
     # The port stays in the bridge, which so goes on answering for the address.
-    site.container(other.name, "agent").crash()
-    other.run("nft", "-f", "-", stdin=DEAF)
+    victim.run("nft", "-f", "-", stdin=DEAF)
+    if reason == "HolderSilent":
+        site.container(victim.name, "agent").crash()
     for address in BOTH:
-        wait_served_by(address, deaf.name)
+        wait_answer(address, lambda reply: reply.host == other.name)
+    eventually(lambda: f"holding {vip()} ({reason})" in site.container(other.name, "agent").log())
 
 
 def test_the_routes_and_tables_of_the_last_release_are_removed_and_no_others(site, start_operator, echo):

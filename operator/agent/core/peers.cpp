@@ -44,7 +44,8 @@ bool PeerMonitor::Link::refresh(Instant now) {
                   .deaf = deaf_since && *hello_at - *deaf_since >= kBeatsUntilDeaf * beat(),
                   .on_segment = segment.misses <= kMissesUntilDead,
                   .in_tunnel = tunnel.misses <= kMissesUntilDead};
-  next.tunnel_blocked = heard && !next.in_tunnel && now - heard_since >= kBeatsUntilDeaf * beat();
+  blocked_since = heard && !next.in_tunnel ? std::optional(blocked_since.value_or(now)) : std::nullopt;
+  next.tunnel_blocked = blocked_since && now - *blocked_since >= kBeatsUntilDeaf * beat();
   if (hello_at && now < groups_expire_at() && !next.deaf) next.groups = hello.groups;
   return std::exchange(status, next) != next;
 }
@@ -74,7 +75,7 @@ bool PeerMonitor::on_message(const Channel& channel, const PeerMessage& message,
   if (found == links_.end()) return false;
   Link& link = found->second;
   // A peer that has just started should not have to wait for this node's next hello.
-  if (!link.status.heard) link.send_at = link.heard_since = now;
+  if (!link.status.heard) link.send_at = now;
   link.heard_at = now;
   link.segment = {.due = now + link.hello_period() + link.beat() / 2};
   if (const auto* const hello = std::get_if<Hello>(&message)) {

@@ -20,7 +20,8 @@ struct PeerStatus {
   /// Its host answers, with or without an agent.
   bool on_segment = true;
   bool in_tunnel = true;
-  /// Its agent has been heard for long enough to have set the tunnel up, and nothing comes through that.
+  /// Its agent is heard and nothing comes through the tunnel, for longer than a start or a death would
+  /// explain.
   bool tunnel_blocked = false;
   /// From its hello, for three heartbeats.
   std::vector<Hello::Group> groups;
@@ -70,7 +71,7 @@ class PeerMonitor {
     PeerStatus status;
     Hello hello;
     std::optional<Instant> heard_at;
-    Instant heard_since;
+    std::optional<Instant> blocked_since;
     std::optional<Instant> hello_at;
     std::optional<Instant> deaf_since;
     Instant send_at;

@@ -41,7 +41,8 @@ bool lists_a_dead_proxy(const api::LoadBalancer& balancer, const Health& health,
 }  // namespace
 
 LoadBalancerController::LoadBalancerController(runtime::Environment& environment,
-                                               nodes::NodeController& nodes, proxy::ProxyOptions options,
+                                               nodes::NodeController& nodes,
+                                               const proxy::ProxyOptions& options,
                                                addresses::Options floating)
     : environment_(environment),
       nodes_(nodes),

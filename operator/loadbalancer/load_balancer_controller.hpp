@@ -17,7 +17,7 @@ namespace lbo::loadbalancer {
 class LoadBalancerController {
  public:
   LoadBalancerController(runtime::Environment& environment, nodes::NodeController& nodes,
-                         proxy::ProxyOptions options, addresses::Options floating);
+                         const proxy::ProxyOptions& options, addresses::Options floating);
 
   /// Before `NodeController::start`.
   void start();

@@ -79,7 +79,8 @@ http::Task<kube::Result<bool>> Proxies::remove(std::string key) {
   const desired::Owner gone{api::kLoadBalancers, informer::Object::with_key(key)};
   const desired::Shortfall shortfall = co_await sets_.sync(gone, {});
   if (shortfall.retry) co_return std::unexpected(*shortfall.retry);
-  co_return shortfall.pending.empty();
+  const bool is_done = shortfall.pending.empty();
+  co_return is_done;
 }
 
 const Proxies::Findings* Proxies::findings_of(const api::LoadBalancer& balancer) const {

@@ -260,7 +260,7 @@ class Assigner {
     const auto rival = rival_for(address, service_, provider != nullptr ? provider->key : "", facts_);
     const auto forbidden = addresses::why_not_allowed(address, facts_.cluster.options);
     const bool in_range = provider != nullptr && provider->has(address);
-    served = provider != nullptr && !forbidden && !(rival && rival->kind == Rival::Kind::Host) &&
+    served = provider != nullptr && !forbidden && (!rival || rival->kind != Rival::Kind::Host) &&
              (in_range || std::ranges::contains(record_.addresses, address));
     if (forbidden) return fault("OutOfRange", *forbidden);
     if (rival) return fault("AddressInUse", rival->why);

@@ -39,7 +39,7 @@ std::optional<net::Ip> ip_in(const nl_addr* address) {
 }
 
 void add_main_route(nl_object* object, void* found) {
-  auto* const route = static_cast<rtnl_route*>(static_cast<void*>(object));
+  auto* const route = reinterpret_cast<rtnl_route*>(object);
   const int family = rtnl_route_get_family(route);
   if (rtnl_route_get_table(route) != RT_TABLE_MAIN || rtnl_route_get_type(route) != RTN_UNICAST ||
       rtnl_route_get_nnexthops(route) == 0 || (family != AF_INET && family != AF_INET6)) {

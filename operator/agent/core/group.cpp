@@ -15,7 +15,7 @@ constexpr std::chrono::seconds kShortestLinger{2};
 /// How long another agent's report may take to come back in the orders.
 constexpr std::chrono::seconds kHandoverDelay{1};
 /// How long routes carry the graceful-shutdown community before they are withdrawn.
-constexpr std::chrono::seconds kGracefulShutdown{1};
+constexpr std::chrono::seconds kGracefulShutdownTime{1};
 /// How long a peer's agent may take to start, before its silence is blamed on the network.
 constexpr std::chrono::seconds kStartDelay{15};
 
@@ -139,7 +139,7 @@ void Group::take_role(Instant now) {
     // A member with no session wins the first election too, and announces nothing.
     if (bgp && config_.group->holders.empty()) reason_ = MoveReason::Start;
   }
-  if (bgp && announces_ && !announces) withdraw_at_ = now + kGracefulShutdown;
+  if (bgp && announces_ && !announces) withdraw_at_ = now + kGracefulShutdownTime;
   if (announces || !bgp || !serves_.value_or(false) || now >= withdraw_at_) withdraw_at_.reset();
   if (std::exchange(announces_, announces) != announces) probed_ = acknowledged_ = false;
 

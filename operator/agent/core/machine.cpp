@@ -47,20 +47,20 @@ bool Machine::has_group_that(bool (Group::*predicate)() const) const {
   return std::ranges::any_of(std::views::values(groups_), predicate);
 }
 
-bool Machine::take(input::Orders& input, Instant, Effects&) {
+bool Machine::take(input::Orders& input, Instant now, Effects&) {
   orders_ = std::move(input.all);
-  configure();
+  configure(now);
   return true;
 }
 
-bool Machine::take(input::Network& input, Instant, Effects&) {
+bool Machine::take(input::Network& input, Instant now, Effects&) {
   if (network_ == input.network) return false;
   network_ = std::move(input.network);
-  configure();
+  configure(now);
   return true;
 }
 
-void Machine::configure() {
+void Machine::configure(Instant now) {
   if (!orders_ || !network_) return;
   std::set<std::uint32_t> keys;
   std::set<Ip> taken;
@@ -85,7 +85,17 @@ void Machine::configure() {
     }
   }
   // A group that is gone does not resign: a peer with older orders would announce its addresses once more.
-  std::erase_if(groups_, [&](const auto& entry) { return !keys.contains(entry.first); });
+  std::erase_if(groups_, [&](const auto& entry) {
+    const auto& [key, group] = entry;
+    if (keys.contains(key)) return false;
+    const auto is_taken = [&](const Ip& address) { return taken.contains(address); };
+    if (!group.drained() || std::ranges::any_of(*group.config().addresses, is_taken)) return true;
+    left_at_.try_emplace(key, now);
+    return false;
+  });
+  std::erase_if(left_at_, [&](const auto& entry) {
+    return keys.contains(entry.first) || !groups_.contains(entry.first);
+  });
 }
 
 bool Machine::take(input::Applied& input, Instant, Effects&) {

@@ -10,6 +10,7 @@
 #include "operator/agent/core/departure.hpp"
 #include "operator/agent/core/group.hpp"
 #include "operator/agent/core/responder.hpp"
+#include "operator/agent/core/route_table.hpp"
 
 namespace lbo::agent {
 
@@ -94,14 +95,13 @@ class Machine {
   bool take(input::StopExplained& input, Instant now, Effects& effects);
   bool take(input::Woke& input, Instant now, Effects& effects);
 
-  void configure();
+  void configure(Instant now);
   void on_traffic(int interface, Instant now);
   void update(Instant now, Effects& effects);
   void update_exit(Instant now, Effects& effects);
   void update_watches(Instant now, Effects& effects);
   void update_kernel(Effects& effects);
   void update_responder(Instant now);
-  void update_routes(Effects& effects);
   void update_report(Instant now, Effects& effects);
   void request_counts(Instant now, Effects& effects);
   void log_changes(const Group& group, const addresses::GroupReport& report, Effects& effects);
@@ -120,6 +120,9 @@ class Machine {
   NodeFacts facts_;
 
   std::map<std::uint32_t, Group> groups_;
+  /// When the orders dropped this node from a group that it had drained. It goes on passing strays for a
+  /// moment, since its peers may get those orders later.
+  std::map<std::uint32_t, Instant> left_at_;
   PeerMonitor peers_;
   Responder responder_;
   std::map<int, std::uint64_t> received_;
@@ -133,13 +136,13 @@ class Machine {
   bool kernel_answered_ = false;
   /// By group. They follow the kernel's state, so they outlast a group whose addresses move to another.
   std::map<std::uint32_t, Responder::Group> answered_;
-  std::map<std::uint32_t, BgpRoutes> routed_;
-  std::vector<BgpRoutes> routes_;
+  RouteTable routes_;
   std::optional<addresses::NodeReport> report_;
   /// By group: what the log last said.
   std::map<std::uint32_t, std::pair<bool, std::string>> logged_;
 
   std::optional<Instant> stopped_at_;
+  std::optional<Instant> drained_at_;
   DepartureJudge judge_;
 };
 

@@ -13,6 +13,10 @@ constexpr std::chrono::milliseconds kUpdatePeriod{1000};
 constexpr std::chrono::milliseconds kQuickUpdatePeriod{100};
 /// How long a stopping holder waits for a fitter node to take over, before it resigns to any.
 constexpr std::chrono::seconds kHandoverPatience{1};
+/// How much later than this node a peer may get the same orders.
+constexpr std::chrono::seconds kOrdersSkew{1};
+/// How long a drained node waits to be dropped from the orders, which takes the operator.
+constexpr std::chrono::seconds kDropPatience{5};
 /// A Service's address comes from a range that is set aside, and should answer at once.
 constexpr std::chrono::milliseconds kServiceProbeTime{120};
 constexpr std::chrono::milliseconds kVipProbeTime{1000};
@@ -22,23 +26,18 @@ std::string describe(const std::vector<Ip>& addresses) {
   return addresses.size() == 1 ? first : std::format("{} and {} more", first, addresses.size() - 1);
 }
 
-/// Forgets the groups that the kernel does not have.
-template <class T>
-void keep_installed(std::map<std::uint32_t, T>& by_group, const KernelState* installed) {
-  std::erase_if(by_group, [&](const auto& entry) {
-    return installed == nullptr || installed->find(entry.first) == nullptr;
-  });
-}
-
 }  // namespace
 
 void Machine::update(Instant now, Effects& effects) {
+  std::erase_if(left_at_, [&](const auto& entry) {
+    return now >= entry.second + kOrdersSkew && groups_.erase(entry.first) > 0;
+  });
   for (Group& group : std::views::values(groups_)) group.update(facts_, peers_, now, effects);
   update_exit(now, effects);
   update_watches(now, effects);
   update_kernel(effects);
   update_responder(now);
-  update_routes(effects);
+  if (auto routes = routes_.update(groups_, facts_.installed.get(), now)) effects.routes = std::move(routes);
   request_counts(now, effects);
   update_report(now, effects);
   const bool quick = (stopped_at_ && !facts_.released) || has_group_that(&Group::may_be_cut_off);
@@ -57,7 +56,11 @@ void Machine::update_exit(Instant now, Effects& effects) {
   }
   facts_.released = released;
   if (released) {
-    facts_.exiting = std::ranges::all_of(groups, &Group::drained) || now >= *stopped_at_ + kLongestDrain;
+    // Until then its peers pass strays through it.
+    drained_at_ = std::ranges::all_of(groups, &Group::drained) ? std::optional(drained_at_.value_or(now))
+                                                               : std::nullopt;
+    facts_.exiting = groups_.empty() || (drained_at_ && now >= *drained_at_ + kDropPatience) ||
+                     now >= *stopped_at_ + kLongestDrain;
   } else {
     facts_.exiting =
         now >= *stopped_at_ + kHandoverPatience || std::ranges::none_of(groups, [](const Group& group) {
@@ -122,7 +125,9 @@ void Machine::update_kernel(Effects& effects) {
 }
 
 void Machine::update_responder(Instant now) {
-  keep_installed(answered_, facts_.installed.get());
+  std::erase_if(answered_, [&](const auto& entry) {
+    return !facts_.installed || facts_.installed->find(entry.first) == nullptr;
+  });
   for (auto& [key, answered] : answered_) answered.addresses = facts_.installed->find(key)->addresses;
   for (const auto& [key, group] : groups_) {
     const GroupRules* const installed = facts_.installed ? facts_.installed->find(key) : nullptr;
@@ -145,21 +150,6 @@ void Machine::update_responder(Instant now) {
     if (group.take_announcement()) responder_.announce(key, now);
     if (group.announces() && !group.holds() && !responder_.probing(key)) group.on_probed();
   }
-}
-
-void Machine::update_routes(Effects& effects) {
-  keep_installed(routed_, facts_.installed.get());
-  for (const auto& [key, group] : groups_) {
-    const GroupRules* const installed = facts_.installed ? facts_.installed->find(key) : nullptr;
-    const addresses::Orders& orders = *group.config().orders;
-    if (installed == nullptr || !orders.bgp || !(group.announces() || group.withdrawing())) {
-      routed_.erase(key);
-      continue;
-    }
-    routed_[key] = {*installed->addresses, orders.communities, group.withdrawing()};
-  }
-  if (std::ranges::equal(routes_, std::views::values(routed_))) return;
-  effects.routes = routes_ = {std::from_range, std::views::values(routed_)};
 }
 
 void Machine::request_counts(Instant now, Effects& effects) {

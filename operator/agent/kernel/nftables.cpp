@@ -144,7 +144,7 @@ class Batch {
   }
 
   void add_elements(int type, const std::string& set, Type value, std::span<const Element> elements) {
-    if (bytes_.size() > largest_) commit();
+    if (bytes_.size() > largest_) std::ignore = commit();
     Attribute list{.type = NFTA_SET_ELEM_LIST_ELEMENTS};
     for (const Element& element : elements) {
       Attribute item{.type = NFTA_LIST_ELEM, .nested = {data(NFTA_SET_ELEM_KEY, element.key.bytes())}};

@@ -62,7 +62,7 @@ TEST_F(LifeCycle, AReleasedNodeWaitsForItsConnectionsThroughADenialAndLeavesNoth
   EXPECT_TRUE(site.nodes[first].report->groups.at(0).draining);
 
   client.close_all();
-  ASSERT_TRUE(exits_within(first, 2s));
+  ASSERT_TRUE(exits_within(first, 4s));
   EXPECT_EQ(site.nodes[first].departed, Departure::Released);
   EXPECT_THAT(site.nodes[first].kernel->groups, IsEmpty());
 }

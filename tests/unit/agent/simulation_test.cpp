@@ -48,8 +48,8 @@ class PlannedChanges {
 
   void finish() {
     pass(1s);
-    EXPECT_THAT(client_.send_all(), testing::ElementsAre(testing::Pair(Fate::Served, client_.open())))
-        << history_;
+    EXPECT_EQ(client_.connect(site_.vip()), Fate::Served) << history_;
+    EXPECT_EQ(client_.send_all()[Fate::Served], client_.open()) << history_;
     EXPECT_EQ(harm_, "") << history_;
   }
 

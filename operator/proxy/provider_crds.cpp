@@ -23,7 +23,7 @@ constexpr auto kUncheckedResources = std::to_array<std::string_view>({"reference
 http::Task<kube::Result<std::set<std::string, std::less<>>>> served_resources(kube::Client& client,
                                                                               std::string_view api_version) {
   std::set<std::string, std::less<>> names;
-  auto reply = co_await client.get({.resource = {.api_version = api_version}});
+  auto reply = co_await client.list({.resource = {.api_version = api_version}}, {}, {});
   if (!reply && reply.error().not_found()) co_return names;
   if (!reply) co_return std::unexpected(std::move(reply.error()));
   const boost::json::value list = kube::parse_json(std::move(*reply)).value_or(nullptr);

@@ -83,7 +83,10 @@ def test_each_load_balancer_serves_its_own_class_once_the_crds_come(site, api, o
         assert "CRDs" in proxy_ready(api, api.apply(source), "GatewayAPIMissing")
     wait_equal(lambda: fetch(hosts["public"].ip)[0], 200)
 
-    chart.install_crds(api, map(definition, KINDS))
+    # Before v1.5, TLSRoute is not among the standard CRDs.
+    chart.install_crds(api, (definition(kind) for kind in KINDS if kind != "TLSRoute"))
+    eventually(lambda: "tlsroutes" in proxy_ready(api, sources["public"], "GatewayAPIMissing"), timeout=60)
+    chart.install_crds(api, [definition("TLSRoute")])
     for name in hosts:
         add_route(api, name)
     for name, host in hosts.items():

@@ -7,7 +7,7 @@ from hack.cluster import eventually, run_cli
 from hack.cluster.kinds import LOAD_BALANCER, POD
 from hack.cluster.objects import cordon, load_balancer, set_labels
 from hack.hosts import Load, fetch, vip
-from hack.hosts.floating import AGENT_VALUES, wait_holder
+from hack.hosts.floating import AGENT_VALUES, holders, wait_holder
 from hack.hosts.racks import Racks
 
 from helpers import members, status, wait_condition, wait_equal, wait_members
@@ -126,3 +126,36 @@ def test_traefik_routes_until_its_last_pod_has_drained_after_a_change_of_type(si
         seen = len(load.results)
         eventually(lambda: len(load.results) > seen + 60, "three seconds of requests")
     assert not load.failures, load.summary()
+
+
+def test_each_pod_is_checked_by_its_own_probe_so_a_typo_leaves_the_address_with_the_one_that_serves(
+    site, api, start_operator
+):
+    start(site, start_operator, "a", "b")
+    serve(api, balancer(names=["a", "b"]), "a", "b")
+    probe = {"httpGet": {"path": "/", "port": 8099}, "periodSeconds": 1}
+    typo = {**TRAEFIK, "template": {"spec": {"containers": [{"name": "traefik", "readinessProbe": probe}]}}}
+    with no_failed_request():
+        api.apply(balancer(typo, names=["a", "b"]))
+
+        def new_pod_runs_on():
+            pods = api.items(POD, "web", fieldSelector="status.phase=Running")
+            return next((pod["spec"]["nodeName"] for pod in pods if "8099" in str(pod["spec"])), None)
+
+        broken = eventually(new_pod_runs_on, "the first new pod", 60)
+        assert wait_holder(api, REF, vip(), other_than=broken)
+
+
+def test_an_address_is_not_ready_while_every_agent_or_every_proxy_is_down(site, api, start_operator):
+    start(site, start_operator, "a", "b")
+    manifest = balancer(names=["a", "b"])
+    serve(api, manifest, "a", "b")
+    for name, reason in (("agent", "NoHolder"), ("traefik", "ProxyNotServing")):
+        containers = [site.container(host, name) for host in site.hosts]
+        for one in containers:
+            one.crash()
+        wait_condition(api, manifest, "ProvidersReady", "False", reason)
+        assert bool(holders(api, REF, vip())) == (name != "agent")
+        for one in containers:
+            one.revive()
+        wait_condition(api, manifest)

@@ -65,14 +65,14 @@ def play_agents(api):
     return any(changed)
 
 
-def play_until(api, check, what=""):
+def play_until(api, check, what="", timeout=30):
     """Plays the agents until `check` passes."""
 
     def played():
         play_agents(api)
         return check()
 
-    return eventually(played, what)
+    return eventually(played, what, timeout)
 
 
 def play_pods(api):

@@ -42,6 +42,17 @@ def may(api, account, action):
                 "create coordination.k8s.io/leases web",
                 "create rbac.authorization.k8s.io/rolebindings web",
                 "patch loadbalance.caicloud.io/loadbalancers web",
+                "list discovery.k8s.io/endpointslices",
+            ],
+        ),
+        (
+            ["allowedNamespaces={web}", "agent.enabled=true", "agent.allowedRanges={192.0.2.0/28}"],
+            ["list discovery.k8s.io/endpointslices", "patch configmaps lb-system"],
+            [
+                "patch services other",
+                "patch configmaps other",
+                "patch secrets lb-system",
+                "list secrets lb-system",
             ],
         ),
         (
@@ -62,7 +73,7 @@ def may(api, account, action):
             ["create coordination.k8s.io/leases lb-system"],
         ),
     ],
-    ids=["defaults", "namespaces", "cluster cleanup", "no cleanup", "dry run", "no election"],
+    ids=["defaults", "agent", "namespaces", "cluster cleanup", "no cleanup", "dry run", "no election"],
 )
 def test_permissions_follow_the_values(api, settings, allowed, denied):
     flags = values("fullnameOverride=second", "admissionPolicy.enabled=false", *settings)

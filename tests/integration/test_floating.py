@@ -3,8 +3,8 @@
 import pytest
 
 from hack.cluster import Api, ApiError, chart, eventually
-from hack.cluster.kinds import GROUP, LEASE, LOAD_BALANCER, NODE, SERVICE_ACCOUNT
-from hack.cluster.objects import load_balancer, node
+from hack.cluster.kinds import CONFIG_MAP, GROUP, LEASE, LOAD_BALANCER, NODE, SECRET, SERVICE_ACCOUNT
+from hack.cluster.objects import config_map, load_balancer, node
 
 from helpers import add_nodes, labels, status, wait_condition, wait_equal, wait_label
 
@@ -104,6 +104,9 @@ def test_an_agent_may_write_only_its_own_report(api, cluster):
     api.apply(floating("web/public", VIP))
     assert refused(lambda: agent.patch(LOAD_BALANCER, "web/public", {}, "status"))
     assert refused(lambda: agent.patch(NODE, "a", {}))
+    assert refused(lambda: agent.apply(config_map("lb-system/orders", {})))
+    assert refused(lambda: agent.items(SECRET, "lb-system"))
+    assert refused(lambda: agent.items(CONFIG_MAP, "web"))
     agent.apply(lease("lb-operator-agent.a"))
     assert agent.delete(LEASE, "lb-system/lb-operator-agent.a")
     agent.close()

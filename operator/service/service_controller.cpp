@@ -11,9 +11,7 @@ namespace {
 
 using addresses::ServicesState;
 
-constexpr const char* kAllServices = "all";
-constexpr const char* kWaitingServices = "waiting";
-/// A review takes time in proportion to the Services, so a burst of changes shares one.
+/// A pass or a review takes time in proportion to the Services, so a burst of changes shares one.
 constexpr std::chrono::milliseconds kReviewDelay{100};
 /// Another controller that gives out addresses would otherwise draw writes without end.
 constexpr int kMostRewrites = 5;
@@ -38,8 +36,10 @@ ServiceController::ServiceController(runtime::Environment& environment, addresse
                              .page_size = 100})),
       directory_(addresses.cluster(), services_->cache(), namespaces_->cache(), slices_->cache()),
       gauges_(environment.metrics),
-      reviews_(environment, "servicereview", "Review", 1,
-               [this](const workqueue::Queue::Item& item) { return review(item.key()); }),
+      passes_(environment, "service-allocation", "Services", 1,
+              [this](const workqueue::Queue::Item&) { return run_pass(); }),
+      reviews_(environment, "service-announcement", api::kLoadBalancers.kind, 1,
+               [this](const workqueue::Queue::Item& item) { return review_announcements(item.key()); }),
       writes_(environment, "service", proxy::kServices.kind, environment.workers,
               [this](const workqueue::Queue::Item& item) { return write(item.key()); }) {
   slices_->add_index(kByService, service_of);
@@ -55,7 +55,7 @@ void ServiceController::start() {
   services_->on_change([this](const auto& change) { service_changed(change); });
   namespaces_->on_change([this](const informer::Change<Namespace>& change) {
     if (change.after && (!change.before || change.before->labels != change.after->labels)) {
-      reviews_.enqueue_after(kAllServices, kReviewDelay);
+      request_pass(Scope::All, kReviewDelay);
     }
   });
   slices_->on_change([this](const informer::Change<EndpointSlice>& change) {
@@ -66,15 +66,16 @@ void ServiceController::start() {
   });
   for (runtime::OptionalCache* const cache :
        std::initializer_list<runtime::OptionalCache*>{&services_, &namespaces_, &slices_}) {
-    cache->on_availability([this] { reviews_.enqueue(kAllServices); });
+    cache->on_availability([this] { request_pass(Scope::All, {}); });
   }
   addresses_.balancers().on_change([this](const auto& change) { balancer_changed(change); });
   addresses_.listen([this](const std::string& balancer) { reviews_.enqueue_after(balancer, kReviewDelay); },
-                    [this] { reviews_.enqueue_after(kAllServices, kReviewDelay); });
+                    [this] { request_pass(Scope::All, kReviewDelay); });
   environment_.metrics.before_scrape([this] {
     if (adopted_) gauges_.refresh(directory_.providers(), addresses_.cluster());
   });
   services_.want();
+  passes_.start();
   reviews_.start();
   writes_.start();
 }
@@ -85,7 +86,7 @@ void ServiceController::service_changed(const informer::Change<Service>& change)
   if (!change.after) rewrites_.erase(change.before->key());
   // In the middle of a list, the allocator has not heard of every address yet.
   if (services_->announcing()) {
-    reviews_.enqueue(kAllServices);
+    request_pass(Scope::All, {});
   } else if (change.after && addresses_.cluster().services_state == ServicesState::Known) {
     settle(*change.after);
   }
@@ -98,7 +99,7 @@ void ServiceController::balancer_changed(const informer::Change<api::LoadBalance
     return;
   directory_.read_providers();
   if (adopted_) check_caches();
-  reviews_.enqueue(kAllServices);
+  request_pass(Scope::All, {});
 }
 
 bool ServiceController::check_caches() {
@@ -130,7 +131,7 @@ void ServiceController::settle(const Service& service) {
 void ServiceController::pass_on_changes() {
   const Directory::Changes changes = directory_.take_changes();
   for (const std::string& key : changes.services) writes_.enqueue(key);
-  if (changes.freed) reviews_.enqueue_after(kWaitingServices, kReviewDelay);
+  if (changes.freed) request_pass(Scope::Waiting, kReviewDelay);
   if (changes.vips) addresses_.refresh_all();
   for (const std::string& balancer : changes.balancers) {
     addresses_.refresh(balancer);
@@ -155,16 +156,17 @@ Status ServiceController::status_of(const Service& service, const Assignment& as
   return status;
 }
 
-http::Task<runtime::Outcome> ServiceController::review(std::string key) {
+void ServiceController::request_pass(Scope scope, http::Duration delay) {
+  scope_ = std::max(scope_, scope);
+  passes_.enqueue_after("in all namespaces", delay);
+}
+
+http::Task<runtime::Outcome> ServiceController::run_pass() {
   if (services_->announcing()) co_return runtime::CheckAgain{kReviewDelay};
-  if (key == kAllServices) {
+  if (std::exchange(scope_, Scope::Waiting) == Scope::All) {
     settle_all();
-  } else if (addresses_.cluster().services_state != ServicesState::Known) {
-    co_return runtime::Settled();
-  } else if (key == kWaitingServices) {
+  } else if (addresses_.cluster().services_state == ServicesState::Known) {
     for (const auto& service : directory_.waiting()) settle(*service);
-  } else {
-    co_return review_announcements(key);
   }
   pass_on_changes();
   co_return runtime::Settled();
@@ -181,12 +183,13 @@ void ServiceController::settle_all() {
   }
 }
 
-runtime::Outcome ServiceController::review_announcements(const std::string& key) {
+http::Task<runtime::Outcome> ServiceController::review_announcements(std::string key) {
+  if (addresses_.cluster().services_state != ServicesState::Known) co_return runtime::Settled();
   const auto balancer = addresses_.balancers().cache().find(key);
   const addresses::Pool* const pool = addresses_.pool_of(key);
   if (!balancer || pool == nullptr) {
     verdicts_.erase(key);
-    return runtime::Settled();
+    co_return runtime::Settled();
   }
   Verdicts& verdicts = verdicts_[key];
   const auto now = environment_.clock.now();
@@ -195,8 +198,8 @@ runtime::Outcome ServiceController::review_announcements(const std::string& key)
     for (const std::string& service : directory_.owners_of(address))
       writes_.enqueue(service, runtime::Priority::Backlog);
   }
-  if (const auto due = verdicts.due()) return runtime::CheckAgain{*due - now};
-  return runtime::Settled();
+  if (const auto due = verdicts.due()) co_return runtime::CheckAgain{*due - now};
+  co_return runtime::Settled();
 }
 
 http::Task<runtime::Outcome> ServiceController::write(std::string key) {

@@ -22,6 +22,9 @@ class ServiceController {
   void start();
 
  private:
+  /// Which Services the next pass decides for.
+  enum class Scope { Waiting, All };
+
   /// How often a Service's addresses were written in a short time.
   struct Rewrites {
     int count = 0;
@@ -36,9 +39,10 @@ class ServiceController {
   void pass_on_changes();
   [[nodiscard]] Status status_of(const Service& service, const Assignment& assignment) const;
 
-  http::Task<runtime::Outcome> review(std::string key);
+  void request_pass(Scope scope, http::Duration delay);
+  http::Task<runtime::Outcome> run_pass();
   void settle_all();
-  runtime::Outcome review_announcements(const std::string& key);
+  http::Task<runtime::Outcome> review_announcements(std::string key);
   http::Task<runtime::Outcome> write(std::string key);
   [[nodiscard]] std::optional<http::Duration> pause_if_contested(const Service& service,
                                                                  const Status& status);
@@ -55,7 +59,10 @@ class ServiceController {
   std::map<std::string, Rewrites> rewrites_;
   bool adopted_ = false;
   bool needs_slices_ = false;
-  /// Its keys are load balancers', and two that stand for sets of Services.
+  Scope scope_ = Scope::Waiting;
+  /// It has one key, so that one pass runs at a time.
+  runtime::Controller passes_;
+  /// Its keys are load balancers'.
   runtime::Controller reviews_;
   runtime::Controller writes_;
 };

@@ -51,7 +51,7 @@ void Group::update(const NodeFacts& facts, const PeerMonitor& monitor, Instant n
 
   const GroupRules* const installed = facts.installed ? facts.installed->find(config_.key) : nullptr;
   const bool takes_part = installed != nullptr && installed->attachment == config_.placement.attachment &&
-                          !config_.placement.refusal && stands(facts, now);
+                          !config_.placement.refusal && is_in_election(facts, now);
   fitness_ = takes_part ? own_fitness(facts) : Fitness::Down;
   elect(takes_part, facts, now, effects);
   take_role(now);
@@ -69,7 +69,7 @@ Duration Group::linger() const {
 }
 
 /// A released node goes on while no other could take over, but never takes anything new.
-bool Group::stands(const NodeFacts& facts, Instant now) const {
+bool Group::is_in_election(const NodeFacts& facts, Instant now) const {
   if (facts.exiting) return false;
   if (!released_at_) return true;
   if (!carries_ || now - *released_at_ >= kLongestDrain) return false;

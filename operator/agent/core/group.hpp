@@ -74,7 +74,7 @@ class Group {
   enum class Connections { Unknown, None, Some };
 
   [[nodiscard]] Duration linger() const;
-  [[nodiscard]] bool stands(const NodeFacts& facts, Instant now) const;
+  [[nodiscard]] bool is_in_election(const NodeFacts& facts, Instant now) const;
   [[nodiscard]] Fitness own_fitness(const NodeFacts& facts) const;
   [[nodiscard]] Candidacy candidacy(const NodeFacts& facts) const;
   [[nodiscard]] const PeerView* peer_on(const Channel& channel) const;

@@ -29,13 +29,13 @@ sock_filter skip_unless(std::uint32_t value) {
 /// Passes replies and advertisements, and requests whose address ends as one of the ranges' does.
 std::vector<sock_filter> neighbor_filter(bool v6, const std::vector<net::Cidr>& ranges) {
   constexpr std::uint32_t kArpOperation = 7;
-  constexpr std::uint32_t kArpReply = 2;
+  constexpr std::uint32_t kReplyOperation = 2;
   constexpr std::uint32_t kArpTarget = 24;
   constexpr std::uint32_t kNextHeader = 6;
   constexpr std::uint32_t kIcmpType = 40;
   constexpr std::uint32_t kTargetTail = 60;
 
-  std::vector<sock_filter> program{load_byte(kArpOperation), skip_unless(kArpReply), kPass};
+  std::vector<sock_filter> program{load_byte(kArpOperation), skip_unless(kReplyOperation), kPass};
   if (v6) {
     program = {load_byte(kNextHeader),
                {BPF_JMP | BPF_JEQ | BPF_K, 1, 0, IPPROTO_ICMPV6},

@@ -176,10 +176,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if set(arguments.only) - set(names) or arguments.rounds < 1:
         parser.error(f"choose from {', '.join(names)}, and at least one round")
-    try:
-        sandbox.enter()
-    except sandbox.Unavailable as error:
-        parser.error(str(error))
+    sandbox.enter()
 
     scenarios = [*(one for one in _REPEATED.items() for _ in range(arguments.rounds)), *_ONCE.items()]
     table = Table("Four members", [_BGP, _SEGMENT])

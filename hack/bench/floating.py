@@ -184,10 +184,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if set(arguments.only) - set(names) or arguments.rounds < 1:
         parser.error(f"choose from {', '.join(names)}, and at least one round")
-    try:
-        sandbox.enter()
-    except sandbox.Unavailable as error:
-        parser.error(str(error))
+    sandbox.enter()
 
     scenarios: list[tuple[str, Callable[[Rig], Samples]]] = [
         ("false-takeovers", lambda stage: false_takeovers(stage, arguments.minutes)),

@@ -157,10 +157,7 @@ def main() -> int:
     parser.add_argument("counts", nargs="*", type=int, default=[1, 1000, 10_000], help="numbers of Services")
     parser.add_argument("--rounds", type=int, default=3, help="how often the host dies")
     arguments = parser.parse_args()
-    try:
-        sandbox.enter()
-    except sandbox.Unavailable as error:
-        parser.error(str(error))
+    sandbox.enter()
 
     table, began = Table("Services", ["Ours"]), time.monotonic()
     try:

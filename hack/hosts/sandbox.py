@@ -23,9 +23,12 @@ class Unavailable(Exception):
 
 
 def enter() -> None:
-    """Restarts this program in the sandbox, and returns once it is there. Raises Unavailable."""
+    """Restarts this program in the sandbox, and returns once it is there, or exits with the remedy."""
     if not is_inside():
-        prefix = command()
+        try:
+            prefix = command()
+        except Unavailable as error:
+            sys.exit(str(error))
         sys.stdout.flush()
         os.execvp(prefix[0], [*prefix, sys.executable, *sys.orig_argv[1:]])
     # The first process of a PID namespace gets only the signals that it handles.

@@ -41,7 +41,7 @@ class Site:
 
     def __init__(self, network: Network, cluster: ControlPlane, folder: Path):
         self.network, self.cluster, self.api = network, cluster, cluster.api
-        self.hosts = network.hosts
+        self.hosts, self._folder = network.hosts, folder
         self._start_controllers()
         self.kubelet = Kubelet(cluster, self.hosts, folder / "pods")
         self._backend = backend.Backend()
@@ -92,9 +92,7 @@ class Site:
     def start_operator(self, *flags: str) -> Operator:
         """`install_chart`, and the operator as the chart would run it. The caller closes it."""
         kubeconfig = self.cluster.write_kubeconfig(self.api.token_for(chart.OPERATOR_ACCOUNT))
-        operator = Operator(
-            self.api, kubeconfig, self.cluster.folder / "operator.log", self.install_chart(*flags)
-        )
+        operator = Operator(self.api, kubeconfig, self._folder / "operator.log", self.install_chart(*flags))
         operator.start()
         return operator
 

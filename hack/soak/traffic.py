@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from hack.cluster import Json, Operator, chart, eventually
+from hack.cluster import Json, Operator, eventually
 from hack.cluster.kinds import LOAD_BALANCER
 from hack.cluster.objects import bgp_neighbor, cordon, load_balancer, set_labels
 from hack.hosts import Network, Site, control_plane, fetch, sandbox, vip, vip6
@@ -194,13 +194,7 @@ def _stage(network: Network, mode: str, logs: Path) -> Iterator[tuple[Site, Oper
         if racks:
             stack.enter_context(contextlib.closing(Bird(racks, logs / "router", PEERS)))
             site.api.apply(_neighbor())
-        flags = site.install_chart(*VALUES)
-        kubeconfig = cluster.write_kubeconfig(cluster.api.token_for(chart.OPERATOR_ACCOUNT))
-        operator = stack.enter_context(
-            contextlib.closing(Operator(cluster.api, kubeconfig, logs / "operator.log", flags))
-        )
-        operator.start()
-        yield site, operator
+        yield site, stack.enter_context(contextlib.closing(site.start_operator(*VALUES)))
 
 
 def main() -> None:

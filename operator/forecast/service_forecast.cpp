@@ -110,6 +110,10 @@ void ServicePlanner::apply(const Change& change) {
   static_cast<informer::Object&>(next) =
       stored ? informer::Object(*stored) : informer::Object::with_key(change.key);
   next.created = stored ? stored->created : kube::Time::max();
+  if (!namespaces_.find(next.ns)) {
+    namespaces_.put(std::make_shared<const service::Namespace>(
+        informer::Object::with_key(next.ns), kube::Labels{{"kubernetes.io/metadata.name", next.ns}}));
+  }
   next.external_ips = (*wanted)->external_ips;
   if ((*wanted)->spec) {
     service::Spec spec = *(*wanted)->spec;

@@ -94,11 +94,12 @@ std::optional<api::Verdict> refusal_by(const Provider& provider, const Service& 
         std::format("services.{} of LoadBalancer {} needs {}; label the {} so, or use another load balancer",
                     field, provider.key, unmet.to_string(), subject)};
   };
-  const auto ns = namespaces.find(service.ns);
-  // Every namespace has this label, also one that the cache has not brought yet.
-  const kube::Labels labels = ns ? ns->labels : kube::Labels{{"kubernetes.io/metadata.name", service.ns}};
-  if (const auto* const unmet = provider.pool->namespace_selector.first_unmet(labels)) {
-    return refuse("namespaceSelector", "namespace", *unmet);
+  if (!provider.pool->namespace_selector.requirements.empty()) {
+    const auto ns = namespaces.find(service.ns);
+    if (!ns) return api::Verdict::progressing("the operator has not read the labels of its namespace yet");
+    if (const auto* const unmet = provider.pool->namespace_selector.first_unmet(ns->labels)) {
+      return refuse("namespaceSelector", "namespace", *unmet);
+    }
   }
   if (const auto* const unmet = provider.pool->selector.first_unmet(service.spec->labels)) {
     return refuse("selector", "Service", *unmet);

@@ -15,7 +15,8 @@ constexpr runtime::Metrics::Name kPending{"lb_operator_services_pending",
                                           "Services that wait for an address."};
 
 bool is_new_fault(const std::optional<api::Verdict>& verdict, const StoredCondition* stored) {
-  return verdict && !verdict->ok && (stored == nullptr || stored->verdict.message != verdict->message);
+  return verdict && !verdict->ok && !verdict->under_way &&
+         (stored == nullptr || stored->verdict.message != verdict->message);
 }
 
 }  // namespace

@@ -12,10 +12,7 @@ SITE = pytest.StashKey[Site]()
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main():
-    try:
-        sandbox.enter()
-    except sandbox.Unavailable as error:
-        raise pytest.UsageError(str(error)) from None
+    sandbox.enter()
 
 
 def pytest_configure(config):

@@ -18,10 +18,7 @@ LOGS = ROOT / "build/node-test"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main():
-    try:
-        sandbox.enter()
-    except sandbox.Unavailable as error:
-        raise pytest.UsageError(str(error)) from None
+    sandbox.enter()
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 #include "operator/agent/core/peers.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <utility>
 
@@ -46,7 +47,7 @@ bool PeerMonitor::Link::refresh(Instant now) {
                   .in_tunnel = tunnel.misses <= kMissesUntilDead};
   blocked_since = heard && !next.in_tunnel ? std::optional(blocked_since.value_or(now)) : std::nullopt;
   next.tunnel_blocked = blocked_since && now - *blocked_since >= kBeatsUntilDeaf * beat();
-  if (hello_at && now < groups_expire_at() && !next.deaf) next.groups = hello.groups;
+  if (!watch.groups.empty() && hello_at && now < groups_expire_at() && !next.deaf) next.groups = hello.groups;
   return std::exchange(status, next) != next;
 }
 
@@ -127,10 +128,15 @@ void PeerMonitor::send_hello(const Channel& channel, Link& link, Instant now, Ef
   link.send_at = next_tick(now, link.hello_period());
   // keepalived would log each one.
   if (!link.status.mac) return;
-  const bool hears = std::ranges::any_of(links_, [&](const auto& entry) {
-    return entry.first.self == channel.self && entry.second.status.heard;
-  });
-  effects.packets.push_back({channel, Hello{link.watch.own_mac, hears, link.watch.groups}});
+  Hello hello{.mac = link.watch.own_mac};
+  for (const auto& [other_channel, other] : links_) {
+    if (other_channel.self != channel.self) continue;
+    hello.hears |= other.status.heard;
+    // A Layer 2 and a routed channel between the same two addresses receive each other's packets.
+    if (other_channel.peer == channel.peer)
+      std::ranges::copy(other.watch.groups, std::back_inserter(hello.groups));
+  }
+  effects.packets.push_back({channel, std::move(hello)});
 }
 
 Instant PeerMonitor::deadline() const {

@@ -30,16 +30,20 @@ def build_folder():
     return operator_binary().resolve().parent
 
 
+def cache_entry(name):
+    cache = (build_folder() / "CMakeCache.txt").read_text().splitlines()
+    return next(line.partition("=")[2] for line in cache if line.startswith(f"{name}:"))
+
+
 def build_on_the_libraries(project, folder):
     """Builds a copy of the project, which thus finds no header but the installed ones."""
     prefix, build = folder / "prefix", folder / "build"
     run(CMAKE, "--install", build_folder(), "--prefix", prefix, "--component", "libraries")
-    cache = (build_folder() / "CMakeCache.txt").read_text().splitlines()
     # Libraries that were built with a sanitizer link only with it.
-    flags = next(line for line in cache if line.startswith("CMAKE_CXX_FLAGS:"))
+    flags = f"-DCMAKE_CXX_FLAGS={cache_entry('CMAKE_CXX_FLAGS')}"
     run(
         *(CMAKE, "-S", shutil.copytree(project, folder / "source"), "-B", build, "-G", "Ninja"),
-        *("--toolchain", ROOT / "cmake/conda-toolchain.cmake", f"-DCMAKE_PREFIX_PATH={prefix}", f"-D{flags}"),
+        *("--toolchain", ROOT / "cmake/conda-toolchain.cmake", f"-DCMAKE_PREFIX_PATH={prefix}", flags),
     )
     run(CMAKE, "--build", build)
     return build
@@ -118,6 +122,7 @@ def test_make_install_in_a_fresh_clone_gives_the_same(cluster, tmp_path):
     # The toolchain is borrowed, so the clone must never install it anew.
     make = ["make", "-C", clone, "--assume-old=.tools/build/installed.yml", "install", f"PREFIX={prefix}"]
     make.append(f"PRESET={build.name if build.name in presets else 'release'}")
+    make.append(f"MERGE_FOLDERS={cache_entry('LBO_MERGE_FOLDERS')}")
     assert "install-tools" not in run(*make, "--dry-run", env=env)
     run(*make, env=env | {"CMAKE_CXX_COMPILER_LAUNCHER": str(launcher)})
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <random>
+#include <ranges>
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,7 @@
 #include "informer/indexer.hpp"
 
+#include <ranges>
+
 #include <gmock/gmock.h>
 
 #include "tests/unit/informer/thing.hpp"

@@ -3,6 +3,7 @@
 #include <deque>
 #include <format>
 #include <map>
+#include <ranges>
 
 #include "operator/agent/agent_metrics.hpp"
 #include "operator/agent/announce/bgp.hpp"

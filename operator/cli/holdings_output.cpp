@@ -31,6 +31,7 @@ void print_holdings(const std::vector<forecast::AddressHolding>& addresses) {
       {"ADDRESS", "OWNER", "HELD BY", "SINCE", "WHY", "COULD TAKE OVER", "CANNOT"}};
   for (const forecast::AddressHolding& one : addresses) {
     std::vector<std::string> unable;
+    unable.reserve(one.unable.size());
     for (const auto& [node, why] : one.unable) unable.push_back(std::format("{}: {}", node, why));
     rows.push_back({one.address.to_string(),
                     one.services.empty() ? "LoadBalancer " + one.balancer

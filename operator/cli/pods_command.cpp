@@ -2,6 +2,7 @@
 
 #include <array>
 #include <format>
+#include <ranges>
 
 #include "informer/http/signal.hpp"
 #include "informer/http/task_group.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "operator/api/text.hpp"
 #include "operator/proxy/naming.hpp"

@@ -61,6 +61,8 @@ def planned_changes(spread: Spread) -> Samples:
 def dead_host(spread: Spread) -> Samples:
     """On a segment the victim is the holder, through which every packet comes."""
     _settle(spread, *_MEMBERS)
+    if isinstance(spread, RoutedSpread):
+        spread.wait_bfd(*_MEMBERS)
     address = spread.vips[0]
     holders = spread.api.get(LOAD_BALANCER, REF)["status"]["providersStatuses"]["floating"]["holders"]
     victim = spread.site.hosts[next(one["node"] for one in holders if one["vip"] == address)]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from hack.cluster import Json, eventually
-from hack.cluster.kinds import DAEMON_SET, LOAD_BALANCER
+from hack.cluster.kinds import BGP_NEIGHBOR, DAEMON_SET, LOAD_BALANCER
 from hack.cluster.objects import bgp_neighbor, load_balancer
 
 from .floating import AGENTS, Connections, answering
@@ -74,6 +74,7 @@ class HostServer(http.server.ThreadingHTTPServer):
 
     def server_bind(self) -> None:
         # The base class would look its own name up.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.socket.bind(self.server_address)
 
     def close(self) -> None:
@@ -210,6 +211,13 @@ class RoutedSpread(Spread):
 
     def announcers(self, address: str) -> list[str]:
         return self.racks.next_hops(address)
+
+    def wait_bfd(self, *members: str) -> None:
+        def up() -> bool:
+            sessions = self.api.get(BGP_NEIGHBOR, "router")["status"]["sessions"]
+            return {one["node"] for one in sessions if one.get("bfd") == "Up"} >= set(members)
+
+        eventually(up, f"BFD to be up on {', '.join(members)}", PATIENCE)
 
     def wait_next_hops(self, *members: str) -> None:
         def routed() -> bool:

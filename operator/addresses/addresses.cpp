@@ -13,6 +13,7 @@ namespace {
 
 /// Every agent reads all of the orders at each write, so large ones are written less often.
 constexpr std::chrono::microseconds kPausePerAddress{20};
+constexpr std::chrono::microseconds kReviewIntervalPerAddress{100};
 constexpr std::chrono::seconds kLongestCacheLag{5};
 
 /// The ConfigMap for a queue's key, which is a load balancer's, or else the name of orders that have none.
@@ -84,6 +85,10 @@ ProvidersStatus Addresses::status_of(const api::LoadBalancer& balancer, const Po
                     "the agents' orders cannot be written: " + *found->second.refused};
   }
   return status;
+}
+
+http::Duration Addresses::review_interval(const std::string& balancer) const {
+  return kReviewIntervalPerAddress * cluster_.services_of(balancer).addresses;
 }
 
 const Pool* Addresses::pool_of(const std::string& balancer) const {

@@ -32,6 +32,9 @@ class Addresses {
   void set_pool(const api::LoadBalancer& balancer, Pool pool);
   /// `providers_status`, and a fault if the orders cannot be written.
   [[nodiscard]] ProvidersStatus status_of(const api::LoadBalancer& balancer, const Pool& pool) const;
+  /// The least time between two statuses or reviews of the load balancer. Each takes time in proportion to
+  /// its Services, so with a fixed interval a burst of new Services would cost the square of their number.
+  [[nodiscard]] http::Duration review_interval(const std::string& balancer) const;
 
   // For the Services' controller, which is the allocator's other client.
 

@@ -290,7 +290,8 @@ http::Task<runtime::Outcome> LoadBalancerController::write_status(BalancerPtr be
   const Health health = health_of(*balancer, proxies_.health(*balancer));
   const bool can_wait = nodes_.board().is_busy(nodes::source_id(api::kLoadBalancers, key)) &&
                         !lists_a_dead_proxy(*balancer, health, nodes_.informer().cache());
-  if (const auto wait = statuses_.wait_before_write(key, can_wait)) co_return runtime::CheckAgain{*wait};
+  if (const auto wait = statuses_.wait_before_write(key, can_wait, addresses_.review_interval(key)))
+    co_return runtime::CheckAgain{*wait};
 
   const Observation seen =
       observe(*balancer, assignments_, health, proxies_.report(*balancer),

@@ -47,10 +47,12 @@ http::Duration StatusWriter::outdated(const std::string& key) {
   return timing.last_look + kInterval - environment_.clock.now();
 }
 
-std::optional<http::Duration> StatusWriter::wait_before_write(const std::string& key, bool busy) {
+std::optional<http::Duration> StatusWriter::wait_before_write(const std::string& key, bool busy,
+                                                              http::Duration interval) {
   const auto now = environment_.clock.now();
   http::Duration wait = outdated(key);
   Timing& timing = timings_[key];
+  wait = std::max(wait, timing.last_look + interval - now);
   if (busy) {
     if (!timing.busy_since) timing.busy_since = now;
     wait = std::max(wait, *timing.busy_since + kPatience - now);

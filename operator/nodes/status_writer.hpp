@@ -38,7 +38,9 @@ class StatusWriter {
   /// Notes that the status may be out of date, and returns what is left of `kInterval`.
   http::Duration outdated(const std::string& key);
   /// How long to wait before building the status; nothing to build it now. `busy`: its patches are under way.
-  std::optional<http::Duration> wait_before_write(const std::string& key, bool busy);
+  /// `interval` counts where it is longer than `kInterval`.
+  std::optional<http::Duration> wait_before_write(const std::string& key, bool busy,
+                                                  http::Duration interval = {});
   /// The arguments outlive the task.
   http::Task<runtime::Outcome> write(const api::CustomObject& object, Status status, bool frozen);
   void forget(const std::string& key);

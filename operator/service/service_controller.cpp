@@ -69,7 +69,7 @@ void ServiceController::start() {
     cache->on_availability([this] { request_pass(Scope::All, {}); });
   }
   addresses_.balancers().on_change([this](const auto& change) { balancer_changed(change); });
-  addresses_.listen([this](const std::string& balancer) { reviews_.enqueue_after(balancer, kReviewDelay); },
+  addresses_.listen([this](const std::string& balancer) { request_review(balancer); },
                     [this] { request_pass(Scope::All, kReviewDelay); });
   environment_.metrics.before_scrape([this] {
     if (adopted_) gauges_.refresh(directory_.providers(), addresses_.cluster());
@@ -135,7 +135,7 @@ void ServiceController::pass_on_changes() {
   if (changes.vips) addresses_.refresh_all();
   for (const std::string& balancer : changes.balancers) {
     addresses_.refresh(balancer);
-    reviews_.enqueue_after(balancer, kReviewDelay);
+    request_review(balancer);
   }
   // Another controller's Service may have taken or freed an address of a range.
   for (const Provider& provider : directory_.providers()) {
@@ -159,6 +159,11 @@ Status ServiceController::status_of(const Service& service, const Assignment& as
 void ServiceController::request_pass(Scope scope, http::Duration delay) {
   scope_ = std::max(scope_, scope);
   passes_.enqueue_after("in all namespaces", delay);
+}
+
+void ServiceController::request_review(const std::string& balancer) {
+  reviews_.enqueue_after(balancer,
+                         std::max<http::Duration>(kReviewDelay, addresses_.review_interval(balancer)));
 }
 
 http::Task<runtime::Outcome> ServiceController::run_pass() {

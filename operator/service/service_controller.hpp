@@ -40,6 +40,7 @@ class ServiceController {
   [[nodiscard]] Status status_of(const Service& service, const Assignment& assignment) const;
 
   void request_pass(Scope scope, http::Duration delay);
+  void request_review(const std::string& balancer);
   http::Task<runtime::Outcome> run_pass();
   void settle_all();
   http::Task<runtime::Outcome> review_announcements(std::string key);

@@ -25,6 +25,15 @@ TEST_F(StatusTiming, BurstOfChangesWaitsForTheInterval) {
   EXPECT_EQ(statuses.wait_before_write("a", false), std::nullopt);
 }
 
+TEST_F(StatusTiming, CostlyStatusWaitsForItsOwnInterval) {
+  EXPECT_EQ(statuses.wait_before_write("a", false, 1s), std::nullopt);
+  advance(20ms);
+  EXPECT_EQ(statuses.wait_before_write("a", false, 1s), 980ms);
+  EXPECT_EQ(statuses.wait_before_write("a", false, 1ms), 30ms);
+  advance(980ms);
+  EXPECT_EQ(statuses.wait_before_write("a", false, 1s), std::nullopt);
+}
+
 TEST_F(StatusTiming, StatusWaitsForItsPatchesButNotForEver) {
   EXPECT_EQ(statuses.wait_before_write("a", true), 2s);
   advance(1500ms);

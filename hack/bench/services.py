@@ -8,13 +8,15 @@ import time
 from collections.abc import Iterator
 
 from hack.cluster import Operator, eventually, run_cli
-from hack.cluster.kinds import SERVICE
+from hack.cluster.chart import OPERATOR_NAMESPACE
+from hack.cluster.kinds import LEASE, SERVICE
 from hack.cluster.objects import cordon, load_balancer
 from hack.cluster.services import addresses_of, service
 from hack.hosts import Network, Site, control_plane, fetch, sandbox
 from hack.hosts.floating import Connections, orders
 from hack.hosts.kube_proxy import translate
 from hack.hosts.spread import REF, HostServer
+from hack.procfs import cpu_seconds
 
 from .many_addresses import RANGE, VALUES, at_rest, route_to_segment, times_announced
 from .report import hardware
@@ -62,14 +64,19 @@ class Stage:
             for _ in range(more)
         ]
         began, self.count = time.monotonic(), count
+        cpu_before = cpu_seconds(self.operator.process.pid)
         with contextlib.closing(Writers(self.api)) as writers:
             writers.send_all(requests)
+        created = time.monotonic()
         self.wait_held()
         if more > 1:
-            yield (
-                self.row("until all are created and held, for each new Service", "ms"),
-                1000 * (time.monotonic() - began) / more,
-            )
+            cpu = cpu_seconds(self.operator.process.pid) - cpu_before
+            for name, seconds in [
+                ("until the API server has created all", created - began),
+                ("from then until all are held", time.monotonic() - created),
+                ("the operator's CPU", cpu),
+            ]:
+                yield self.row(f"{name}, for each new Service", "ms"), 1000 * seconds / more
         self.operator.settle(_PATIENCE)
 
     def first_answer(self) -> float:
@@ -87,12 +94,18 @@ class Stage:
 
 def rest(stage: Stage) -> Samples:
     agents = {name: [stage.site.container(name, "agent").run.pid] for name in stage.site.hosts}
+    eventually(
+        lambda: '"draining"' not in str(stage.api.items(LEASE, OPERATOR_NAMESPACE)),
+        "the former holder to have drained",
+        _PATIENCE,
+    )
+    stage.operator.settle(_PATIENCE)
     mark = stage.site.cluster.audit.mark()
     memory, cpu = at_rest({**agents, "operator": [stage.operator.process.pid]})
-    yield (
-        Row(f"With {stage.count:,}: API writes in 10 s at rest", 0),
-        len(stage.site.cluster.audit.writes(mark)),
-    )
+    writes = stage.site.cluster.audit.writes(mark)
+    for write in writes:
+        print(f"written at rest: {write}", file=sys.stderr)
+    yield Row(f"With {stage.count:,}: API writes in 10 s at rest", 0), len(writes)
     yield stage.row("an agent's memory", "MiB", "agent"), max(memory[name] for name in agents)
     yield stage.row("an agent's CPU", "% of a core", "agent-cpu"), max(cpu[name] for name in agents)
     yield stage.row("the operator's memory", "MiB", "operator"), memory["operator"]

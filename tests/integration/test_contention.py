@@ -3,10 +3,10 @@
 import time
 
 from hack.cluster import eventually
-from hack.cluster.api import ApiError
-from hack.cluster.kinds import LOAD_BALANCER, NODE, Kind
+from hack.cluster.kinds import LOAD_BALANCER, NODE
 from hack.cluster.objects import load_balancer, node_profile
 
+from admission_helpers import Refusal
 from helpers import (
     add_nodes,
     apply_ready,
@@ -21,32 +21,21 @@ from helpers import (
 )
 
 N1 = {"names": ["n1"]}
-ADMISSION = "admissionregistration.k8s.io/v1"
 MERGE = "application/merge-patch+json"
 
 
 def forbid_label(api, key):
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["nodes"]}
-    check = {"expression": f"!('{key}' in object.metadata.labels)", "message": f"{key} is not allowed"}
-    head = {"apiVersion": ADMISSION, "metadata": {"name": "forbid"}}
-    policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [check]}
-    api.create({**head, "kind": "ValidatingAdmissionPolicy", "spec": policy})
-    binding = {"policyName": "forbid", "validationActions": ["Deny"]}
-    api.create({**head, "kind": "ValidatingAdmissionPolicyBinding", "spec": binding})
+    def attempt():
+        api.request("PATCH", f"{NODE.path('n1')}?dryRun=All", {"metadata": {"labels": {key: "1"}}}, MERGE)
 
-    def is_refused():
-        try:
-            api.request("PATCH", f"{NODE.path('n1')}?dryRun=All", {"metadata": {"labels": {key: "1"}}}, MERGE)
-        except ApiError:
-            return True
-        return False
-
-    eventually(is_refused)
+    return Refusal(
+        api, "UPDATE", NODE, attempt, f"!('{key}' in object.metadata.labels)", f"{key} is not allowed"
+    )
 
 
 def test_a_refused_key_holds_up_only_its_own_source(api, start_operator):
     add_nodes(api, "n1")
-    forbid_label(api, "banned")
+    refusal = forbid_label(api, "banned")
     good = [api.apply(node_profile(name, N1, labels={name: "1"})) for name in ("a", "z")]
     bad = api.apply(node_profile("m-bad", N1, labels={"banned": "1", "with-it": "1"}))
     good.append(api.apply(load_balancer("web/first", names=["n1"], taintEffect="NoSchedule")))
@@ -62,7 +51,7 @@ def test_a_refused_key_holds_up_only_its_own_source(api, start_operator):
     assert "with-it" not in labels(api, "n1")
     assert [events(api, name, "NodeWriteFailed") for name in ("a", "z", "first", "second")] == [[]] * 4
 
-    api.delete(Kind(ADMISSION, "validatingadmissionpolicybindings"), "forbid")
+    refusal.lift()
     wait_condition(api, bad)
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from hack.cluster import ApiError, eventually
-from hack.cluster.api import ref_of
+from hack.cluster import eventually
 from hack.cluster.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT, INGRESS_CLASS, SERVICE
 
+from admission_helpers import Refusal
 from helpers import add_nodes, members, wait_equal
 from proxy_helpers import INGRESS, REF, WORKLOAD, proxy_ready, run_on_edge, run_proxy, traefik, workload
 
@@ -23,32 +23,10 @@ def objects(api):
 
 
 def forbid_new_daemon_sets(api):
-    common = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": "no-daemon-sets"}}
-    rule = {
-        "apiGroups": ["apps"],
-        "apiVersions": ["v1"],
-        "operations": ["CREATE"],
-        "resources": ["daemonsets"],
-    }
-    policy = {
-        "matchConstraints": {"resourceRules": [rule]},
-        "validations": [{"expression": "false", "message": "no new DaemonSets"}],
-    }
-    api.create({**common, "kind": "ValidatingAdmissionPolicy", "spec": policy})
-    binding = {"policyName": "no-daemon-sets", "validationActions": ["Deny"]}
-    binding = api.create({**common, "kind": "ValidatingAdmissionPolicyBinding", "spec": binding})
+    def attempt():
+        api.request("POST", DAEMON_SET.path("web/") + "?dryRun=All", workload("DaemonSet", "a", {"a": "b"}))
 
-    def creation_is_refused():
-        try:
-            api.request(
-                "POST", DAEMON_SET.path("web/") + "?dryRun=All", workload("DaemonSet", "a", {"a": "b"})
-            )
-        except ApiError:
-            return True
-        return False
-
-    eventually(creation_is_refused)
-    return binding, creation_is_refused
+    return Refusal(api, "CREATE", DAEMON_SET, attempt, message="no new DaemonSets")
 
 
 @pytest.mark.parametrize(
@@ -84,16 +62,15 @@ def test_a_workload_stays_while_another_controller_has_its_successors_name(api, 
     eventually(lambda: not api.find(DEPLOYMENT, WORKLOAD))
 
 
-def test_a_workload_is_not_recreated_while_only_creation_is_refused(cluster, api, operator):
+def test_a_workload_is_not_recreated_while_only_creation_is_refused(api, operator):
     daemon_set = run_on_edge(api)
-    binding, creation_is_refused = forbid_new_daemon_sets(api)
+    refusal = forbid_new_daemon_sets(api)
     source = api.apply(traefik(type="custom", template={"spec": CUSTOM}))
     assert "no new DaemonSets" in proxy_ready(api, source, "ApplyFailed")
     assert api.get(DAEMON_SET, WORKLOAD) == daemon_set
     assert api.items(INGRESS_CLASS)
 
-    cluster.kubectl("delete", binding["kind"], ref_of(binding))
-    eventually(lambda: not creation_is_refused())
+    refusal.lift()
     proxy_ready(api, source, "Progressing")
     assert api.get(DAEMON_SET, WORKLOAD)["metadata"]["uid"] != daemon_set["metadata"]["uid"]
 

@@ -6,6 +6,7 @@ from hack.cluster import Api, ApiError, chart, eventually
 from hack.cluster.kinds import CONFIG_MAP, GROUP, LEASE, LOAD_BALANCER, NODE, SECRET, SERVICE_ACCOUNT
 from hack.cluster.objects import config_map, load_balancer, node
 
+from admission_helpers import Refusal
 from helpers import add_nodes, labels, status, wait_condition, wait_equal, wait_label
 
 ENABLED = ("--set=agent.enabled=true", "--set=agent.allowedRanges={198.51.100.0/24}")
@@ -50,6 +51,20 @@ def test_an_address_is_granted_once_and_passes_on_when_it_is_freed(api, start_op
     wait_equal(lambda: status(api, newer)["accessIPs"], [VIP])
     api.delete(LOAD_BALANCER, "web/newer")
     wait_label(api, "a", AGENT_LABEL, None)
+
+
+def test_orders_that_the_server_refuses_show_in_the_condition_until_it_takes_them(api, start_operator):
+    def attempt():
+        api.request("POST", CONFIG_MAP.path("web/") + "?dryRun=All", config_map("web/a", {}))
+
+    api.create(node("a", ip="198.51.100.11"))
+    chart.install_access(api, *ENABLED)
+    start_operator(*chart.operator_flags(*ENABLED))
+    policy = Refusal(api, "CREATE", CONFIG_MAP, attempt, message="no new ConfigMaps")
+    balancer = api.apply(floating("web/public", VIP))
+    assert "no new ConfigMaps" in refusal(api, balancer, "OrdersRefused")
+    policy.lift()
+    refusal(api, balancer, "NoHolder")
 
 
 @pytest.mark.parametrize(

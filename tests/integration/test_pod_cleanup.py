@@ -4,10 +4,11 @@ import time
 
 import pytest
 
-from hack.cluster import ApiError, eventually
+from hack.cluster import eventually
 from hack.cluster.api import ref_of
 from hack.cluster.kinds import DAEMON_SET, GROUP, LOAD_BALANCER, POD
 
+from admission_helpers import Refusal
 from helpers import add_nodes, wait_equal, wait_event
 from proxy_helpers import (
     DAEMON_MARKS,
@@ -49,23 +50,9 @@ def wait_sweeps(operator, count=4):
 
 def protect(api, pod):
     """Has admission refuse to delete the pod, except for the fixture's reset."""
-    header = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": "protect"}}
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["DELETE"], "resources": ["pods"]}
     name = pod["metadata"]["name"]
     allowed = f"request.name != '{name}' || (request.userInfo.username == 'admin' && !request.dryRun)"
-    policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": allowed}]}
-    api.create({**header, "kind": "ValidatingAdmissionPolicy", "spec": policy})
-    binding = {"policyName": "protect", "validationActions": ["Deny"]}
-    api.create({**header, "kind": "ValidatingAdmissionPolicyBinding", "spec": binding})
-
-    def refused():
-        try:
-            api.delete(POD, ref_of(pod), dryRun=["All"])
-        except ApiError:
-            return True
-        return False
-
-    eventually(refused)
+    Refusal(api, "DELETE", POD, lambda: api.delete(POD, ref_of(pod), dryRun=["All"]), allowed)
 
 
 def fail(api, pod, reason):

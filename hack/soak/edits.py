@@ -19,6 +19,15 @@ _VALUES = ("a", "b", "c")
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 
+def _fixed_nodes() -> dict[str, Node]:
+    """A healthy node for each value that an inventory can give, which no inventory lists.
+
+    A document that would leave a load balancer with no nodes is frozen, and the model has no freezing.
+    """
+    labels = {f"{key.partition('/')[2]}-{value}": {key: value} for key in (_RACK, _TIER) for value in _VALUES}
+    return {name: Node({HOSTNAME: name, **own}) for name, own in labels.items()}
+
+
 class Editor:
     def __init__(self, chance: random.Random):
         self._chance = chance
@@ -31,8 +40,9 @@ class Editor:
         }
 
     def first_world(self) -> World:
-        """The proxy's node, the faults' node and their two sources are never edited."""
+        """The fixed nodes, the proxy's node, the faults' node and their two sources are never edited."""
         return {
+            **_fixed_nodes(),
             "proxy-node": Node({HOSTNAME: "proxy-node"}),
             ANCHOR: Balancer(Choice(("proxy-node",)), birth=0, effect="NoSchedule", proxy=True),
             TARGET: Node({HOSTNAME: TARGET}, ("theirs=kept:NoSchedule",)),

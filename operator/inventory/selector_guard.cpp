@@ -7,8 +7,11 @@
 #include <string>
 #include <vector>
 
+#include <boost/compat/function_ref.hpp>
+
 #include "operator/api/text.hpp"
 #include "operator/inventory/reading.hpp"
+#include "operator/loadbalancer/node_health.hpp"
 #include "operator/nodes/holders.hpp"
 
 namespace lbo::inventory {
@@ -43,6 +46,23 @@ class SelectorTrial {
 
   /// `claim` is null for none. Other inventories and load balancers are taken to keep what they have.
   [[nodiscard]] bool matches(const api::Node& node, const nodes::Claim* claim) const {
+    return with_labels(node, claim,
+                       [&](const nodes::LabelView& labels) { return selector_.matches(labels); });
+  }
+
+  /// Whether the node would match, and the load balancer would take it as a new member.
+  [[nodiscard]] bool admits(const api::LoadBalancer& balancer, const api::Node& node,
+                            const nodes::Claim* claim) const {
+    return with_labels(node, claim, [&](const nodes::LabelView& labels) {
+      return selector_.matches(labels) && loadbalancer::may_join(balancer, node, labels);
+    });
+  }
+
+ private:
+  using LabelTest = boost::compat::function_ref<bool(const nodes::LabelView&)>;
+
+  /// Applies `test` to the labels that the load balancer would see.
+  [[nodiscard]] bool with_labels(const api::Node& node, const nodes::Claim* claim, LabelTest test) const {
     std::set<std::string> holders(std::from_range, nodes::holders_of(node));
     holders.insert(inventory_);
     std::vector<nodes::SourceClaim> claims;
@@ -63,10 +83,9 @@ class SelectorTrial {
       }
     }
     add_holders(api::kLoadBalancers);
-    return selector_.matches(nodes::LabelView(node, claims));
+    return test(nodes::LabelView(node, claims));
   }
 
- private:
   struct Profile {
     std::shared_ptr<const api::NodeProfile> object;
     std::string id;
@@ -92,8 +111,7 @@ std::optional<api::Verdict> SelectorGuard::check(const nodes::Source& inventory)
       return trial.matches(*node, inventory.claim_on(node->name).get());
     };
     const auto could_join = [&](const auto& node) {
-      return (!balancer->nodes.is_pool() || (node->ready && !node->cordoned && !node->deleting)) &&
-             would_match(node);
+      return trial.admits(*balancer, *node, inventory.claim_on(node->name).get());
     };
     const auto members = nodes_.keys_by(nodes::kHolderIndex, balancer->mark()) |
                          std::views::transform([this](const std::string& name) { return nodes_.find(name); });

@@ -96,6 +96,12 @@ Objection general_objection(const api::Node& node, const nodes::LabelView& label
   return {};
 }
 
+bool may_join(const api::LoadBalancer& balancer, const api::Node& node, const nodes::LabelView& labels) {
+  const NodeHealth health = general_objection(node, labels).health;
+  if (!balancer.nodes.is_pool()) return health != NodeHealth::Drained;
+  return health == NodeHealth::Fit && node.ready && !lacks_network(node);
+}
+
 Objection agent_objection(const nodes::LabelView& labels) {
   if (labels.find(kNodeOsLabel).value_or("linux") != "linux") return {NodeHealth::NoAgent, "needs Linux"};
   if (labels.find(kNodeArchLabel).value_or("amd64") != "amd64") return {NodeHealth::NoAgent, "needs amd64"};

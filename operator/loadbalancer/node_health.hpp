@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "operator/api/load_balancer.hpp"
 #include "operator/api/node.hpp"
 #include "operator/nodes/label_view.hpp"
 #include "operator/proxy/health.hpp"
@@ -85,6 +86,9 @@ struct Objection {
 
 /// What rules the node out at once for any pool.
 [[nodiscard]] Objection general_objection(const api::Node& node, const nodes::LabelView& labels);
+/// Whether a load balancer may take a node that its selector matches, whatever its proxy and its agent need.
+[[nodiscard]] bool may_join(const api::LoadBalancer& balancer, const api::Node& node,
+                            const nodes::LabelView& labels);
 /// What keeps the agent off the node, as the chart's DaemonSet selects.
 [[nodiscard]] Objection agent_objection(const nodes::LabelView& labels);
 /// What keeps this proxy off the node. `claims` may bring taints that the node is about to get.

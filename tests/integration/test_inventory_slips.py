@@ -3,7 +3,7 @@
 import pytest
 
 from hack.cluster.kinds import LOAD_BALANCER
-from hack.cluster.objects import cordon, load_balancer, node_profile
+from hack.cluster.objects import cordon, edit_taints, load_balancer, node_profile, set_labels
 
 from helpers import (
     add_nodes,
@@ -19,6 +19,7 @@ from helpers import (
 from inventory_helpers import from_config_map, hosts_manifest, wait_frozen
 
 PUBLIC = "web/public"
+DRAIN = "node.loadbalance.caicloud.io/drain"
 SHEET = "hostname,tier,row,Cost Centre\na,edge,1,7\nb,edge,1,7\nc,app,2,7\n"
 
 
@@ -60,6 +61,35 @@ def test_no_slip_takes_all_of_a_pools_nodes_even_across_a_restart(cluster, api, 
 
     api.delete(LOAD_BALANCER, PUBLIC)
     wait_label(api, "a", "tier", None)
+
+
+@pytest.mark.parametrize(
+    ("replicas", "label", "taint"),
+    [
+        (2, "node.kubernetes.io/exclude-from-external-load-balancers", None),
+        (2, None, "node.kubernetes.io/network-unavailable:NoSchedule"),
+        (2, None, "node.kubernetes.io/out-of-service:NoExecute"),
+        (2, DRAIN, None),
+        (None, DRAIN, None),
+    ],
+)
+def test_a_node_that_would_not_be_taken_does_not_count_as_left(
+    api, operator, inventory, replicas, label, taint
+):
+    apply_ready(
+        api, load_balancer(PUBLIC, selector=on(tier="edge"), **({"replicas": replicas} if replicas else {}))
+    )
+    set_labels(api, "c", {label: "true"} if label else {})
+    edit_taints(api, "c", add=[taint] if taint else [])
+    operator.settle()
+
+    api.apply(hosts_manifest(SHEET.replace("edge", "x").replace("app", "edge")))
+    assert wait_frozen(api, inventory, PUBLIC)["reason"] == "WouldEmptyLoadBalancer"
+    assert members(api, PUBLIC) == {"a", "b"}
+
+    set_labels(api, "c", {label: None} if label else {})
+    edit_taints(api, "c", remove=[taint] if taint else [])
+    wait_members(api, PUBLIC, "c")
 
 
 def test_a_selector_that_reads_the_column_through_a_profile_is_guarded(api, inventory):

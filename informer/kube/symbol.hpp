@@ -31,6 +31,8 @@ class Symbol {
   }
   [[nodiscard]] std::string str() const { return std::string(view()); }
   [[nodiscard]] bool empty() const { return entry_ == nullptr; }
+  /// Whether another symbol holds the same text.
+  [[nodiscard]] bool is_shared() const { return entry_ != nullptr && entry_->holders > 1; }
 
   friend bool operator==(const Symbol& a, const Symbol& b) { return a.entry_ == b.entry_; }
   friend std::strong_ordering operator<=>(const Symbol& a, const Symbol& b) { return a.view() <=> b.view(); }

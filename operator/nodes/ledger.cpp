@@ -12,9 +12,47 @@
 namespace lbo::nodes {
 namespace {
 
-/// Of the ledgers' texts. A parsed ledger takes about eight times as much.
-constexpr std::size_t kCachedLedgerBytes = std::size_t{1} << 20;
-constexpr std::size_t kCacheEntryBytes = 512;
+class LedgerCache {
+ public:
+  std::shared_ptr<const ParsedLedger> read(const kube::Symbol& text) {
+    if (const auto found = entries_.find(text.view().data()); found != entries_.end())
+      return found->second.ledger;
+    if (bytes_ > sweep_at_) sweep();
+    auto parsed = std::make_shared<const ParsedLedger>(Ledger::parse(text.view()));
+    bytes_ += size_of(text);
+    entries_.emplace(text.view().data(), Entry{text, parsed});
+    return parsed;
+  }
+
+ private:
+  struct Entry {
+    kube::Symbol text;
+    std::shared_ptr<const ParsedLedger> ledger;
+  };
+
+  // Sizes are those of the texts. A parsed ledger takes about eight times as much.
+  static constexpr std::size_t kSmallestEntry = 512;
+  static constexpr std::size_t kFirstSweep = std::size_t{16} << 10;
+  static constexpr std::size_t kLargestCache = std::size_t{1} << 20;
+
+  static std::size_t size_of(const kube::Symbol& text) {
+    return std::max(text.view().size(), kSmallestEntry);
+  }
+
+  /// Drops the ledgers that no node has any more, or all of them if the cache is full.
+  void sweep() {
+    const bool is_full = bytes_ > kLargestCache;
+    std::erase_if(entries_, [&](const auto& entry) { return is_full || !entry.second.text.is_shared(); });
+    bytes_ = 0;
+    for (const auto& [address, entry] : entries_) bytes_ += size_of(entry.text);
+    sweep_at_ = std::clamp(2 * bytes_, kFirstSweep, kLargestCache);
+  }
+
+  /// By the address of the interned text, which saves comparing kilobytes. The entry keeps that text alive.
+  std::unordered_map<const char*, Entry> entries_;
+  std::size_t bytes_ = 0;
+  std::size_t sweep_at_ = kFirstSweep;
+};
 
 struct NamedSection {
   std::string_view name;
@@ -146,22 +184,8 @@ std::string_view Ledger::owner(Section section, std::string_view key) const {
 }
 
 std::shared_ptr<const ParsedLedger> read_ledger(const kube::Symbol& text) {
-  struct Cached {
-    kube::Symbol text;
-    std::shared_ptr<const ParsedLedger> ledger;
-  };
-  // By the address of the interned text, which saves comparing kilobytes. The entry keeps that text alive.
-  thread_local std::unordered_map<const char*, Cached> cache;
-  if (const auto found = cache.find(text.view().data()); found != cache.end()) return found->second.ledger;
-  auto parsed = std::make_shared<const ParsedLedger>(Ledger::parse(text.view()));
-  thread_local std::size_t cached_bytes = 0;
-  if (cached_bytes > kCachedLedgerBytes) {
-    cache.clear();
-    cached_bytes = 0;
-  }
-  cached_bytes += std::max(text.view().size(), kCacheEntryBytes);
-  cache.emplace(text.view().data(), Cached{text, parsed});
-  return parsed;
+  thread_local LedgerCache cache;
+  return cache.read(text);
 }
 
 std::string source_id(const kube::Resource& kind, std::string_view key) {

@@ -76,9 +76,8 @@ void LoadBalancerController::start() {
   }
   nodes_.informer().on_change([this](const auto& change) { node_changed(change); });
 
-  std::vector<BalancerPtr> by_age(std::from_range, balancers_.cache().all());
-  std::ranges::stable_sort(by_age, {}, &api::LoadBalancer::created);
-  for (const BalancerPtr& balancer : by_age) balancer_changed({nullptr, balancer});
+  start_from_stored_state();
+  environment_.caches.on_relisted([this] { start_from_stored_state(); });
   balancers_.on_change([this](const auto& change) { balancer_changed(change); });
   for (const std::string& key : std::exchange(early_, {})) enqueue(key);
   proxies_.pods().on_change([this](const auto& change) { pod_changed(change); });
@@ -89,6 +88,16 @@ void LoadBalancerController::start() {
   });
   sweeper_.start();
   controller_.start();
+}
+
+/// Drops the decisions in memory, so that each load balancer goes on from its status and its nodes' marks.
+void LoadBalancerController::start_from_stored_state() {
+  std::vector<BalancerPtr> by_age(std::from_range, balancers_.cache().all());
+  std::ranges::stable_sort(by_age, {}, &api::LoadBalancer::created);
+  for (const BalancerPtr& balancer : by_age) {
+    assignments_.forget(balancer->key());
+    balancer_changed({nullptr, balancer});
+  }
 }
 
 void LoadBalancerController::enqueue(const std::string& key) {
@@ -106,13 +115,10 @@ void LoadBalancerController::enqueue(const std::string& key) {
 void LoadBalancerController::balancer_changed(const informer::Change<api::LoadBalancer>& change) {
   const auto& [before, after] = change;
   const std::string key = change.latest().key();
-  // After an etcd restore, what a pool remembers is from a future that did not happen.
-  const bool restored =
-      before && after && informer::is_older(after->resource_version, before->resource_version);
-  if (!after || after->deleting || restored) assignments_.forget(key);
   if (!after || after->deleting) {
+    assignments_.forget(key);
     nodes_.drop(nodes::source_id(api::kLoadBalancers, key));
-  } else if (!before || restored || before->revision() != after->revision()) {
+  } else if (!before || before->revision() != after->revision()) {
     put_source(*after);
   } else if (before->is_static == after->is_static) {
     return enqueue(key);

@@ -27,6 +27,7 @@ class LoadBalancerController {
  private:
   using BalancerPtr = std::shared_ptr<const api::LoadBalancer>;
 
+  void start_from_stored_state();
   void enqueue(const std::string& key);
   void balancer_changed(const informer::Change<api::LoadBalancer>& change);
   void node_changed(const informer::Change<api::Node>& change);

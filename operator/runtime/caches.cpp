@@ -83,6 +83,10 @@ http::Task<void> Caches::until_trusted() {
   return guard_->until_trusted();
 }
 
+void Caches::on_relisted(std::function<void()> handler) {
+  guard_->on_relisted(std::move(handler));
+}
+
 std::optional<std::string> Caches::problem() const {
   for (const Entry& entry : entries_) {
     if (!entry.required) continue;

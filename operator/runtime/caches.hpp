@@ -59,6 +59,9 @@ class Caches {
   /// False while the caches may hold what an etcd restore has undone. Nothing may be written then.
   [[nodiscard]] bool trusted() const;
   http::Task<void> until_trusted();
+  /// Called when every cache has been listed again after a possible restore, before anything is written. What
+  /// a controller remembers may then come from a history that was undone.
+  void on_relisted(std::function<void()> handler);
 
  private:
   friend class OptionalCache;

@@ -95,6 +95,7 @@ http::Task<void> RestoreGuard::relist() {
     return member.reflector->synced() || (!member.required && member.reflector->health().failure);
   };
   while (!std::ranges::all_of(members_, done)) co_await changed_.wait();
+  for (const auto& handler : relisted_handlers_) handler();
 }
 
 std::string RestoreGuard::newest_version() const {

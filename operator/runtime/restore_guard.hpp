@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ class RestoreGuard {
 
   /// An optional cache is listed again with the others, but is not waited for once it fails.
   void add(informer::Reflector& reflector, bool required);
+  /// See `Caches::on_relisted`.
+  void on_relisted(std::function<void()> handler) { relisted_handlers_.push_back(std::move(handler)); }
   /// Runs until it is cancelled.
   http::Task<void> run();
 
@@ -43,6 +46,7 @@ class RestoreGuard {
   [[nodiscard]] std::string newest_version() const;
 
   std::vector<Member> members_;
+  std::vector<std::function<void()>> relisted_handlers_;
   http::Signal changed_;
   State state_ = State::Trusted;
   bool must_check_ = false;

@@ -10,7 +10,16 @@ from hack.faults import tampering
 from hack.faults.harms import pass_revision
 from hack.faults.rig import Rig
 
-from helpers import add_nodes, label_key, labels_of, version_of, wait_condition, wait_members
+from helpers import (
+    add_nodes,
+    apply_ready,
+    label_key,
+    labels_of,
+    members,
+    version_of,
+    wait_condition,
+    wait_members,
+)
 
 REF = "web/public"
 
@@ -77,3 +86,36 @@ def test_after_a_restore_it_follows_the_restored_spec_and_unmarks_nothing(privat
                 move(api, operator, "a", "c")
             assert all(label_key(REF) in labels_of(state) for state in seen.states("a")), way.__name__
             assert {write.name for write in cluster.audit.writes(mark, "nodes")} == {"c"}, way.__name__
+
+
+def test_a_pool_forgets_a_move_that_a_restore_undid_though_its_status_never_had_it(
+    private_cluster, start_operator
+):
+    cluster, api = private_cluster, private_cluster.api
+    chart.install(api)
+    api.ensure_namespace("web")
+    add_nodes(api, "a", "b", labels={"tier": "edge"})
+    with contextlib.closing(Rig(cluster)) as rig:
+        rig.vigil.pause()
+        operator = start_operator(cluster=cluster, kubeconfig=rig.kubeconfig)
+        apply_ready(api, load_balancer(REF, selector={"matchLabels": {"tier": "edge"}}, replicas=1))
+        operator.settle()
+        assert members(api, REF) == {"a"}
+        stored = version_of(api.get(LOAD_BALANCER, REF))
+        snapshot = cluster.snapshot_etcd()
+
+        with rig.proxy.inject(
+            tampering.refuse(500), lambda call: call.target.partition("?")[0].endswith("/status")
+        ):
+            set_labels(api, "a", {"tier": None})
+            eventually(lambda: "b" in members(api, REF))
+            assert version_of(api.get(LOAD_BALANCER, REF)) == stored
+            with caught_up(rig, operator, version_of(api.get(NODE, "b")) + 50):
+                cluster.restore_etcd(snapshot)
+                rig.proxy.cut()
+                mark = cluster.audit.mark()
+        operator.wait_ready()
+        operator.settle()
+
+        assert members(api, REF) == {"a"}
+        assert cluster.audit.writes(mark, "nodes") == []
